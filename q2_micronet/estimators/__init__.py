@@ -1,0 +1,1 @@
+"""One module per method; `registry.fit` is the only way in."""

@@ -1,0 +1,1 @@
+"""Reading and writing networks: the stored folder, edge lists and GraphML."""

@@ -1,0 +1,1 @@
+"""Everything that knows QIIME 2: types, formats, transformers and actions."""

@@ -1,0 +1,1 @@
+"""From raw tables to the checked, filtered data that every estimator takes."""

@@ -1,0 +1,104 @@
+"""One feature table, checked, sparse and in a canonical order."""
+
+import hashlib
+from dataclasses import dataclass
+
+import biom
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from q2_micronet.arrays import Floats
+from q2_micronet.messages import listed
+
+#: A DataFrame has samples in rows, as in QIIME 2's own view of a table.
+AnyTable = biom.Table | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Table:
+    """Samples by features, both sorted by ID so that the order in a file changes nothing."""
+
+    values: sparse.csr_matrix
+    samples: pd.Index
+    features: pd.Index
+
+    @classmethod
+    def read(cls, table: AnyTable) -> "Table":
+        if isinstance(table, pd.DataFrame):
+            values = sparse.csr_matrix(table.to_numpy(dtype=float))
+            samples, features = table.index.astype(str), table.columns.astype(str)
+        else:
+            values = sparse.csr_matrix(table.matrix_data.T, dtype=float)
+            samples, features = (
+                pd.Index(table.ids(axis), dtype=object) for axis in ("sample", "observation")
+            )
+        for kind, ids in (("sample", samples), ("feature", features)):
+            if ids.empty:
+                raise ValueError(f"The table has no {kind}s. Check the step that made it.")
+            if ids.has_duplicates:
+                raise ValueError(
+                    f"The table repeats {kind} IDs: {listed(ids[ids.duplicated()].unique())}. "
+                    "Give each its own ID."
+                )
+        invalid = ~np.isfinite(values.data) | (values.data < 0)
+        if invalid.any():
+            raise ValueError(
+                "The table has negative, missing or infinite values, in features "
+                f"{listed(features[np.unique(values.indices[invalid])])}. Give raw counts or "
+                "proportions, not log-ratios."
+            )
+        rows, columns = samples.argsort(), features.argsort()
+        values = values[rows][:, columns]
+        values.eliminate_zeros()
+        values.sort_indices()
+        return cls(values, samples[rows], features[columns])
+
+    @property
+    def totals(self) -> Floats:
+        return np.asarray(self.values.sum(axis=1)).ravel()
+
+    @property
+    def holds_proportions(self) -> bool:
+        """Fractions that sum to at most 100, or to one common total such as a million."""
+        if is_whole(self.values.data):
+            return bool(self.totals.max() == 1)
+        totals = self.totals[self.totals > 0]
+        return bool(totals.max() <= 101 or totals.min() > 0.99 * totals.max())
+
+    def counts(self) -> sparse.csr_matrix:
+        """The values in reads; proportions are divided by what one read is worth in each sample."""
+        if not self.holds_proportions:
+            return self.values
+        counts = self.values.copy()
+        for sample in np.split(counts.data, counts.indptr[1:-1]):
+            if sample.size:
+                sample[:] = _in_reads(sample)
+        return counts
+
+    def digest(self) -> str:
+        digest = hashlib.sha256("\0".join([*self.samples, "", *self.features]).encode())
+        digest.update(self.values.indptr.astype("<i8").tobytes())
+        digest.update(self.values.indices.astype("<i8").tobytes())
+        digest.update(self.values.data.astype("<f8").tobytes())
+        return digest.hexdigest()
+
+
+def is_whole(values: Floats) -> bool:
+    return bool((values == np.round(values)).all())
+
+
+def _in_reads(shares: Floats) -> Floats:
+    """Undo a division by the depth.
+
+    Shares that came from counts are multiples of one unit, which divides their smallest gap.
+    Other shares are put in units of their smallest value, the sample's detection limit.
+    """
+    gaps = np.diff(np.unique(shares), prepend=0.0)
+    candidates = np.arange(1, 33)[:, None] * shares / gaps[gaps > 1e-9 * shares.max()].min()
+    whole = (np.abs(candidates - np.round(candidates)) < 1e-3).all(axis=1)
+    # Shares printed to a few decimals are multiples of their last digit, which is not a read.
+    whole &= candidates.min(axis=1) <= 1000
+    if whole.any():
+        return np.round(candidates[whole.argmax()])
+    return np.round(shares / shares.min(), 6)

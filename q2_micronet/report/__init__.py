@@ -1,0 +1,1 @@
+"""Offline pages: one template set, drawn with Plotly."""

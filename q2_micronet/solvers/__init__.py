@@ -1,0 +1,1 @@
+"""Numerical solvers over arrays. They know nothing of microbes."""
