@@ -3,6 +3,7 @@
 from qiime2.plugin import Plugin
 
 from q2_micronet import __version__
+from q2_micronet.plugin import types
 
 plugin = Plugin(
     name="micronet",
@@ -15,3 +16,5 @@ plugin = Plugin(
         "zeros and sequencing depth. Start with core-analysis."
     ),
 )
+
+types.register(plugin)

@@ -1,0 +1,158 @@
+"""Networks as networkx graphs, and through them as GraphML for Cytoscape, Gephi and igraph."""
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from q2_micronet.files.checks import Place, check_names
+from q2_micronet.files.delimited import KINDS, fault, kind_of, kinds_of, typed
+from q2_micronet.files.imported import imported_edges, imported_network, weight_column
+from q2_micronet.files.model_json import malformed_entry, to_json
+from q2_micronet.network import NODE_ID, Network
+
+#: The graph attribute that holds, as JSON, the columns' kinds and a part of the model.
+_RECORD = "micronet"
+#: Never the recipe: it holds each sample's covariates, and graph files are passed around.
+_SHARED_ENTRIES = ("method", "weight", "differential", "notes")
+_NODE_KINDS = {"label": "text", "taxon": "text", "prevalence": "number", "mean_abundance": "number"}
+
+Attributes = list[dict[str, Any]]
+
+
+def to_graph(network: Network) -> nx.Graph:
+    """Columns become attributes, and a blank becomes an absent one."""
+    # The ID is also an attribute, since Cytoscape and igraph renumber nodes when they save.
+    nodes = network.nodes.reset_index(names=NODE_ID)
+    edges = network.edges.drop(columns=["source", "target"])
+    record = {"model": _shared(network.model), "node": kinds_of(nodes), "edge": kinds_of(edges)}
+    graph = nx.Graph(**{_RECORD: to_json(record)})
+    graph.add_nodes_from(zip(network.nodes.index, _attributes(nodes)))
+    graph.add_edges_from(zip(network.edges["source"], network.edges["target"], _attributes(edges)))
+    return graph
+
+
+def from_graph(graph: nx.Graph, name: str = "The graph") -> Network:
+    """From any kind of graph: an edge may be repeated or reversed if its weight is the same."""
+    record = _read_record(graph, name)
+    keys, pairs = list(graph), list(graph.edges())
+
+    def node_place(row: int) -> str:
+        return f"{name}, node {keys[row]!r}"
+
+    def edge_place(row: int) -> str:
+        return f"{name}, edge {pairs[row]!r}"
+
+    rows = [graph.graph.get("node_default", {}) | data for _, data in graph.nodes(data=True)]
+    ids = _feature_ids(keys, rows)
+    check_names(ids, "feature ID", node_place)
+    nodes = _columns(rows, record["node"], _NODE_KINDS, node_place)
+    nodes.pop(NODE_ID, None)
+
+    rows = [graph.graph.get("edge_default", {}) | data for *_, data in graph.edges(data=True)]
+    weight = weight_column(str(key) for row in rows for key in row) or "weight"
+    columns = _columns(rows, record["edge"], {weight: "number"}, edge_place)
+    id_of = dict(zip(keys, ids))
+    for side, end in enumerate(("source", "target")):
+        columns[end] = typed([id_of[pair[side]] for pair in pairs], "text")
+    edges, notes = imported_edges(columns, edge_place)
+
+    model = record["model"] | {"notes": record["model"].get("notes", []) + notes}
+    return imported_network(pd.DataFrame(nodes, index=pd.Index(ids, dtype=object)), edges, model)
+
+
+def write_graphml(network: Network, path: Path | str) -> None:
+    with open(path, "wb") as file:
+        nx.write_graphml(to_graph(network), file)
+
+
+def read_graphml(path: Path | str) -> Network:
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            graph = nx.read_graphml(file)
+    except ParseError as error:
+        problem = f"this is not whole, valid XML ({error.msg}). Export it again as GraphML."
+        raise fault(path, error.position[0], problem) from None
+    except (nx.NetworkXError, ValueError, KeyError) as error:
+        raise ValueError(
+            f"{path.name} is not valid GraphML ({error}). Export it again as GraphML."
+        ) from None
+    return from_graph(graph, path.name)
+
+
+def _shared(model: dict[str, Any]) -> dict[str, Any]:
+    return {name: model[name] for name in _SHARED_ENTRIES if name in model}
+
+
+def _is_blank(value: Any) -> bool:
+    """Infinity too: Cytoscape and Gephi cannot read Python's spelling of it."""
+    if isinstance(value, float):
+        return not math.isfinite(value)
+    return value is None or value is pd.NA or (isinstance(value, str) and not value)
+
+
+def _attributes(frame: pd.DataFrame) -> Attributes:
+    # One Python type to a column, or GraphML would declare the attribute twice.
+    casts = {"text": str, "integer": int, "number": float, "boolean": bool}
+    rows: Attributes = [{} for _ in range(len(frame))]
+    for name, kind in kinds_of(frame).items():
+        for row, value in zip(rows, frame[name].tolist()):
+            if not _is_blank(value):
+                row[name] = casts[kind](value)
+    return rows
+
+
+def _read_record(graph: nx.Graph, name: str) -> dict[str, dict[str, Any]]:
+    try:
+        stored = json.loads(graph.graph.get(_RECORD, "{}"))
+        record = {part: dict(stored.get(part, {})) for part in ("model", "node", "edge")}
+        record["model"] = _shared(record["model"])
+        kinds = {*record["node"].values(), *record["edge"].values()}
+        if kinds <= set(KINDS) and not malformed_entry({"method": "", **record["model"]}):
+            return record
+    except (ValueError, TypeError, AttributeError):
+        pass
+    raise ValueError(f"{name} has a damaged graph attribute {_RECORD!r}. Remove that attribute.")
+
+
+def _feature_ids(keys: list[Any], rows: Attributes) -> list[str]:
+    """igraph ('n0') and Cytoscape (which adds 'SUID') number nodes and keep the ID in 'name'."""
+    numbered = all(re.fullmatch(r"n\d+", str(key)) or "SUID" in row for key, row in zip(keys, rows))
+    for attribute in (NODE_ID, "name") if numbered else (NODE_ID,):
+        if all(attribute in row for row in rows):
+            return [str(row[attribute]) for row in rows]
+    return [str(key) for key in keys]
+
+
+def _columns(
+    rows: Attributes, recorded: dict[str, str], fixed: dict[str, str], place: Place
+) -> dict[str, Any]:
+    """Attributes as columns. `recorded` restores their order, and columns that were all blank."""
+    columns = {}
+    for name in dict.fromkeys([*recorded, *(key for row in rows for key in row)]):
+        values = [None if _is_blank(row.get(name)) else row[name] for row in rows]
+        given = [value for value in values if value is not None]
+        kind = fixed.get(name) or (kind_of(given) if given else recorded.get(name, "text"))
+        columns[str(name)] = (
+            _numbers(values, name, place) if kind == "number" else typed(values, kind)
+        )
+    return columns
+
+
+def _numbers(values: list[Any], name: str, place: Place) -> Any:
+    numbers = np.full(len(values), np.nan)
+    for row, value in enumerate(values):
+        try:
+            numbers[row] = value
+        except (ValueError, TypeError):
+            raise ValueError(
+                f"{place(row)}: {name} is {value!r}, which is no number. Correct it."
+            ) from None
+    return numbers

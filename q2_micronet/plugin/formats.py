@@ -1,0 +1,92 @@
+"""The file formats. Validation is the same at both levels: a network is checked whole."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from qiime2.plugin import ValidationError, model
+
+from q2_micronet.files import folder
+from q2_micronet.files.edge_list import read_edge_list
+from q2_micronet.files.graphml import read_graphml
+from q2_micronet.files.model_json import read_model
+from q2_micronet.network import Network
+
+
+def _validate(check: Callable[..., object], stored: object, *arguments: str) -> None:
+    try:
+        check(Path(str(stored)), *arguments)
+    except ValueError as error:
+        raise ValidationError(str(error)) from error
+
+
+class MicronetModelFormat(model.TextFileFormat):
+    """How a network was made, and its notes, as JSON."""
+
+    def _validate_(self, level: str) -> None:
+        _validate(read_model, self)
+
+
+class MicronetNodesFormat(model.TextFileFormat):
+    """A network's features, one to a row."""
+
+    def _validate_(self, level: str) -> None:
+        _validate(folder.check_header, self, folder.NODES)
+
+
+class MicronetEdgesFormat(model.TextFileFormat):
+    """A network's associations, one pair to a row."""
+
+    def _validate_(self, level: str) -> None:
+        _validate(folder.check_header, self, folder.EDGES)
+
+
+class MicronetNetworkDirectoryFormat(model.DirectoryFormat):
+    """A folder with nodes.tsv, edges.tsv and model.json."""
+
+    # First, so that a newer format_version is reported before whatever else it changed.
+    description = model.File(folder.MODEL, format=MicronetModelFormat)
+    nodes = model.File(folder.NODES, format=MicronetNodesFormat)
+    edges = model.File(folder.EDGES, format=MicronetEdgesFormat)
+
+    def _validate_(self, level: str) -> None:
+        _validate(folder.read_checked, self)
+
+    def read(self) -> Network:
+        return folder.read_network(str(self))
+
+
+class MicronetDifferentialDirectoryFormat(MicronetNetworkDirectoryFormat):
+    """A folder with nodes.tsv, edges.tsv and model.json, whose edges are changes."""
+
+    def read(self) -> Network:
+        """Actions see no semantic type, and an imported file does not say that it holds changes."""
+        network = super().read()
+        if network.is_differential:
+            return network
+        return replace(network, model=network.model_with(differential=True))
+
+
+class MicronetEdgeListFormat(model.TextFileFormat):
+    """A table of edges with the columns source, target and, optionally, weight and others."""
+
+    def _validate_(self, level: str) -> None:
+        _validate(read_edge_list, self)
+
+
+class MicronetGraphMLFormat(model.TextFileFormat):
+    """GraphML, as Cytoscape, Gephi, igraph and networkx read and write it."""
+
+    def _validate_(self, level: str) -> None:
+        _validate(read_graphml, self)
+
+
+FORMATS = (
+    MicronetModelFormat,
+    MicronetNodesFormat,
+    MicronetEdgesFormat,
+    MicronetNetworkDirectoryFormat,
+    MicronetDifferentialDirectoryFormat,
+    MicronetEdgeListFormat,
+    MicronetGraphMLFormat,
+)

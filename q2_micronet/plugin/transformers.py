@@ -1,0 +1,90 @@
+"""Conversions between a stored network and each of its views, all by way of `Network`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from qiime2 import Metadata
+from qiime2.metadata.base import is_id_header
+from qiime2.plugin import Plugin
+
+from q2_micronet.files.delimited import kinds_of
+from q2_micronet.files.edge_list import read_edge_list
+from q2_micronet.files.folder import write_network, write_tsv
+from q2_micronet.files.graphml import from_graph, read_graphml, to_graph, write_graphml
+from q2_micronet.network import Network
+from q2_micronet.plugin.formats import (
+    MicronetDifferentialDirectoryFormat,
+    MicronetEdgeListFormat,
+    MicronetGraphMLFormat,
+    MicronetNetworkDirectoryFormat,
+)
+
+
+def _stored(format_: type, write: Callable[[Any, str], None], data: Any) -> Any:
+    stored = format_()
+    write(data, str(stored))
+    return stored
+
+
+def _from_edges(edges: pd.DataFrame) -> Network:
+    """Through a file, so that a DataFrame is checked and completed exactly as an edge list is."""
+    stored = _stored(MicronetEdgeListFormat, write_tsv, edges)
+    return read_edge_list(str(stored))
+
+
+def _to_metadata(network: Network) -> Metadata:
+    """Metadata holds only finite numbers and text that is not blank, and reserves names like id."""
+    columns = {}
+    for name, kind in kinds_of(network.nodes).items():
+        column = network.nodes[name]
+        if kind in ("integer", "number"):
+            column = column.astype(float).where(np.isfinite)
+        else:
+            text = column.astype(str).str.strip()
+            column = text.where(column.notna() & (text != ""))
+        columns[f"node {name}" if is_id_header(name) else name] = column
+    return Metadata(pd.DataFrame(columns))
+
+
+_FOLDERS = (MicronetNetworkDirectoryFormat, MicronetDifferentialDirectoryFormat)
+
+_READERS: dict[type, Callable[[Any], Network]] = {
+    Network: lambda network: network,
+    nx.Graph: from_graph,
+    pd.DataFrame: _from_edges,
+    MicronetEdgeListFormat: lambda stored: read_edge_list(str(stored)),
+    MicronetGraphMLFormat: lambda stored: read_graphml(str(stored)),
+    **{folder: folder.read for folder in _FOLDERS},
+}
+
+_WRITERS: dict[type, Callable[[Network], Any]] = {
+    Network: lambda network: network,
+    nx.Graph: to_graph,
+    pd.DataFrame: lambda network: network.edges,
+    Metadata: _to_metadata,
+    MicronetEdgeListFormat: lambda network: _stored(
+        MicronetEdgeListFormat, write_tsv, network.edges
+    ),
+    MicronetGraphMLFormat: partial(_stored, MicronetGraphMLFormat, write_graphml),
+    **{folder: partial(_stored, folder, write_network) for folder in _FOLDERS},
+}
+
+
+def _transformer(source: type, target: type) -> Callable[[Any], Any]:
+    def transform(view: Any) -> Any:
+        return _WRITERS[target](_READERS[source](view))
+
+    transform.__annotations__ = {"view": source, "return": target}  # QIIME 2 reads the pair here.
+    return transform
+
+
+def register_transformers(plugin: Plugin) -> None:
+    """Only pairs with a folder on one side: a pair that two plugins register stops them all."""
+    for source in _READERS:
+        for target in _WRITERS:
+            if source is not target and (source in _FOLDERS or target in _FOLDERS):
+                plugin.register_transformer(_transformer(source, target))
