@@ -12,7 +12,7 @@ from example_networks import ODD_IDS, assert_same, chain, odd_network, small_net
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from q2_micronet.files.edge_list import read_edge_list
+from q2_micronet.files.edge_list import as_seen, read_edge_list
 from q2_micronet.files.folder import read_network, write_network, write_tsv
 from q2_micronet.files.graphml import from_graph, read_graphml, to_graph, write_graphml
 from q2_micronet.network import Network
@@ -65,7 +65,7 @@ odd_ids = st.lists(
     (st.sampled_from(ODD_IDS) | odd_text).filter(str.strip),
     min_size=2,
     max_size=6,
-    unique_by=str.strip,
+    unique_by=as_seen,
 )
 
 

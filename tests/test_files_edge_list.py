@@ -49,6 +49,11 @@ def test_extra_columns_get_the_kind_that_they_look_like(read):
     assert (edges["q"][1], edges["code"][0]) == (0.001, "007")
 
 
+def test_commas_in_extra_columns_are_decimal_only_if_the_file_shows_it(read):
+    assert read("source\ttarget\tweight\tq\na\tb\t0,5\t1,234\n").edges["q"][0] == 1.234
+    assert read("source\ttarget\tweight\tq\na\tb\t0.5\t1,234\n").edges["q"][0] == "1,234"
+
+
 def test_lineages_become_taxa_and_labels(read):
     nodes = read("source,target\nk__B; g__Blautia,k__B; g__Dorea\n").nodes
     assert list(nodes["label"]) == ["Blautia", "Dorea"]
@@ -75,7 +80,8 @@ def test_the_published_oral_network_imports_with_unit_weights():
         (CLEAN + "x\ty\n", "line 4: the weight is missing"),
         (CLEAN + "x\ty\thigh\n", "line 4: weight is 'high'"),
         (CLEAN + "x\t\t1\n", "line 4: the source or target is blank"),
-        (CLEAN + "NA \ty\t1\n", "line 4: the IDs 'NA ' and 'NA' differ only in the spaces"),
+        (CLEAN + "NA \ty\t1\n", "line 4: the IDs 'NA ' and 'NA' differ only in spaces"),
+        (CLEAN + "b\N{NO-BREAK SPACE}é\ty\t1\n", "line 4: the IDs .* differ only in spaces"),
         (CLEAN + '"x\ty\t1\n', "line 4: a quoted cell is broken"),
         ("source,target,weight\n1,2,0,5\n3,4,0,25\n", "line 2: the row has 4 cells"),
         ("a\tb\t0.5\n", "line 1: no header names the columns"),

@@ -85,7 +85,7 @@ class Sheet:
     def values(self, name: str, kind: str | None = None) -> Any:
         """A column as an array of that kind; by default, of the kind that its cells look like."""
         cells = self.columns[name]
-        kind = kind or _apparent_kind(cells)
+        kind = kind or apparent_kind(cells)
         if kind == "text":
             return np.array(cells, dtype=object)
         parse = {"integer": int, "number": float}.get(kind, lambda cell: _BOOLEANS[cell.lower()])
@@ -100,7 +100,7 @@ class Sheet:
         return typed(values, kind)
 
 
-def _apparent_kind(cells: Sequence[str]) -> str:
+def apparent_kind(cells: Sequence[str]) -> str:
     given = set(cells) - _MISSING
     fitting = (kind for kind, look in _LOOKS.items() if all(map(look.fullmatch, given)))
     return next(fitting, "text") if given else "text"

@@ -3,12 +3,14 @@
 import csv
 import io
 import re
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from q2_micronet.files.delimited import Row, Sheet, fault, read_text, split_rows
+from q2_micronet.files.delimited import Row, Sheet, apparent_kind, fault, read_text, split_rows
 from q2_micronet.files.imported import imported_edges, imported_network, weight_column
 from q2_micronet.messages import counted, note
 from q2_micronet.network import Network
@@ -26,14 +28,13 @@ def read_edge_list(path: Path | str) -> Network:
     skipped, separator = _find_header(path, lines)
     header, *rows = split_rows(path, "".join(lines[skipped:]), separator, skipped + 1)
     sheet = _named_columns(path, header, rows)
-    _check_spacing(sheet)
+    _check_lookalikes(sheet)
 
     kinds = {"source": "text", "target": "text"}
     weight = weight_column(sheet.columns)
     if weight is not None:
         kinds[weight] = "number"
-        plain = [_plain_number(cell) for cell in sheet.columns[weight]]
-        sheet = replace(sheet, columns=sheet.columns | {weight: plain})
+    sheet = _with_plain_numbers(sheet, weight, separator)
     columns = {name: sheet.values(name, kinds.get(name)) for name in sheet.columns}
     edges, notes = imported_edges(columns, sheet.place)
     if any(line.strip(_SEPARATORS + " \r\n") for line in lines[:skipped]):
@@ -101,19 +102,37 @@ def _fit(row: Row, width: int) -> Row:
     return line, (cells + [""] * width)[:width]
 
 
-def _plain_number(cell: str) -> str:
-    """A weight is at most 1, so a comma in it can only be a decimal comma."""
-    return cell.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+def _with_plain_numbers(sheet: Sheet, weight: str | None, separator: str) -> Sheet:
+    """A weight is at most 1, so its comma is a decimal comma; elsewhere '1,234' needs evidence."""
+    decimal_commas = separator == ";" or "," in "".join(sheet.columns.get(weight or "", ()))
+
+    def plain(name: str, cells: Sequence[str]) -> Sequence[str]:
+        numbers = [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in cells]
+        if decimal_commas:
+            numbers = [number.replace(",", ".") for number in numbers]
+        return numbers if name == weight or apparent_kind(numbers) != "text" else cells
+
+    others = sheet.columns.keys() - {"source", "target"}
+    return replace(sheet, columns=sheet.columns | {n: plain(n, sheet.columns[n]) for n in others})
 
 
-def _check_spacing(sheet: Sheet) -> None:
+def _check_lookalikes(sheet: Sheet) -> None:
     """IDs are kept as written, so a stray space would silently make a second node."""
-    spellings: dict[str, str] = {}
+    first_rows: dict[str, int] = {}
     for row, pair in enumerate(zip(sheet.columns["source"], sheet.columns["target"])):
         for id_ in pair:
-            other = spellings.setdefault(id_.strip(), id_)
-            if other != id_:
-                raise ValueError(
-                    f"{sheet.place(row)}: the IDs {id_!r} and {other!r} differ only in the spaces "
-                    "around them. Spell each node in one way."
-                )
+            first_rows.setdefault(id_, row)
+    spellings: dict[str, str] = {}
+    for id_, row in first_rows.items():
+        other = spellings.setdefault(as_seen(id_), id_)
+        if other != id_:
+            raise ValueError(
+                f"{sheet.place(row)}: the IDs {id_!a} and {other!a} differ only in spaces or "
+                "invisible characters. Spell each node in one way."
+            )
+
+
+def as_seen(text: str) -> str:
+    """The same for two texts that look the same in a spreadsheet."""
+    spaced = " ".join(unicodedata.normalize("NFC", text).split())
+    return "".join(filter(str.isprintable, spaced))
