@@ -1,0 +1,77 @@
+"""The edges on which several networks agree."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from q2_micronet.analysis.comparison import (
+    all_nodes,
+    group_names,
+    merged_notes,
+    named,
+    require_common_nodes,
+    weights_by_network,
+)
+from q2_micronet.messages import counted, listed, note
+from q2_micronet.network import Network
+
+
+def consensus(networks: dict[str, Network], min_votes: int | None = None) -> Network:
+    """Pairs that `min_votes` networks join with one sign; by default, a strict majority."""
+    networks = named(networks)
+    if len(networks) < 2:
+        raise ValueError("A consensus needs at least 2 networks, but 1 was given. Give more.")
+    needed = len(networks) // 2 + 1 if min_votes is None else min_votes
+    if not 1 <= needed <= len(networks):
+        raise ValueError(
+            f"min_votes is {needed}, but there are {len(networks)} networks. Choose a number "
+            f"from 1 to {len(networks)}."
+        )
+    kind = _shared_kind(networks)
+    common, nodes = require_common_nodes(networks), all_nodes(networks)
+
+    weights = weights_by_network(networks)
+    signs = np.sign(weights.fillna(0)).astype(int)
+    majority = np.sign(signs.sum(axis=1))
+    agrees = signs.mul(majority, axis=0) > 0
+    columns = {"weight": weights.where(agrees).mean(axis=1), "votes": agrees.sum(axis=1)}
+    for name in networks:
+        columns |= {f"{name}_vote": agrees[name].astype(int), f"{name}_sign": signs[name]}
+    edges = pd.DataFrame(columns)[columns["votes"] >= needed].reset_index()
+
+    notes = merged_notes(networks)
+    if len(partial := nodes.index.difference(common)):
+        message = (
+            f"Some networks lack {counted(len(partial), 'feature')}; a network casts no vote for "
+            "the edges of a feature that it lacks."
+        )
+        notes.append(note(message, partial))
+    if tied := int(((majority == 0) & ((signs > 0).sum(axis=1) >= needed)).sum()):
+        notes.append(note(f"Left out {counted(tied, 'pair')} with as many votes for each sign."))
+    model = {
+        "method": "consensus",
+        "weight": "The mean weight in the networks that agree on the edge and its sign.",
+        "consensus": {"networks": list(networks), "min_votes": needed},
+        "notes": notes,
+    }
+    return Network.build(nodes, edges, model | kind)
+
+
+def _shared_kind(networks: dict[str, Network]) -> dict[str, Any]:
+    """Votes can only be added up if a positive weight means the same in each network."""
+    differential = [name for name, network in networks.items() if network.is_differential]
+    if not differential:
+        return {}
+    if len(differential) < len(networks):
+        raise ValueError(
+            f"Only some of the networks are differential: {listed(differential)}. Give networks "
+            "of one kind."
+        )
+    contrasts = sorted({group_names(network) for network in networks.values()})
+    if len(contrasts) > 1:
+        raise ValueError(
+            f"The networks compare different groups: {listed(map(' to '.join, contrasts))}. Fit "
+            "them with the same reference and comparison."
+        )
+    return {"differential": True, "reference": contrasts[0][0], "comparison": contrasts[0][1]}
