@@ -1,17 +1,9 @@
 #!/usr/bin/env bash
 # Build a virtual environment that holds the real QIIME 2 2024.5, q2-types and q2cli.
 #
-# They are not on PyPI. Debian's sid suite ships them as pure Python, so they are downloaded
-# from this machine's own mirror with private apt state: no root, no change to the system.
-#
-# Usage: build-env.sh FOLDER [more requirements for pip]
+# Usage: [PYTHON=interpreter] build-env.sh FOLDER
 set -euo pipefail
-
-here=$(cd "$(dirname "$0")" && pwd)
-venv=$1
-shift
-python=${PYTHON:-$(command -v python3.11 >/dev/null && python3.11 -c '' 2>/dev/null &&
-  echo python3.11 || echo python3)}
+source "$(dirname "$0")/common.sh"
 
 give_up() {
   cat >&2 <<MESSAGE
@@ -22,31 +14,24 @@ MESSAGE
 }
 
 command -v apt-get >/dev/null || give_up "this is not a Debian machine"
-mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' |
-  awk '$2 ~ /^(bookworm|trixie|stable|testing|sid)$/ && !seen++ { print $1 }')
-[ -n "$mirror" ] || give_up "apt has no Debian mirror"
-"$python" -c 'import ensurepip' 2>/dev/null || "$here/apt-install.sh" python3-venv ||
-  give_up "Python's venv module is missing"
+venv=$(realpath -m "$1")
+echo "Building $venv with QIIME 2 2024.5: a minute or two, once."
+new_venv "$venv" || give_up "there is no Python 3.10 or later with its venv module"
+site=$(site_of "$venv")
+"$scripts/unpack-debian.sh" "$site" qiime q2-types q2cli q2-taxa q2-feature-table q2templates ||
+  give_up "QIIME 2 could not be downloaded from Debian's sid suite"
+if "$venv/bin/python" -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then
+  cp "$scripts/path_of_python_311.py" "$site/qiime2/core"
+  base='from .path_of_python_311 import PathOfPython311 as _ConcretePath'
+  sed -i "s/^_ConcretePath = type(pathlib.Path())$/$base/" "$site/qiime2/core/path.py"
+fi
+"$venv/bin/python" -m compileall -qq "$site"/{qiime2,q2*} || true # Only saves time.
+"$venv/bin/python" -m pip install --quiet -r "$scripts/framework-requirements.txt"
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-mkdir -p "$work"/{lists/partial,cache/archives/partial,parts,root}
-echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror sid main" \
-  >"$work/sources.list"
-apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
-  -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Acquire::Languages=none
-  -o "APT::Sandbox::User=$(id -un)")
-(cd "$work" && "${apt[@]}" update &&
-  "${apt[@]}" download qiime q2-types q2cli q2-taxa q2-feature-table q2templates) ||
-  give_up "Debian's sid suite could not be read from $mirror"
-for package in "$work"/*.deb; do dpkg -x "$package" "$work/root"; done
-
-"$python" -m venv --clear "$venv"
-"$venv/bin/pip" install --quiet -r "$here/framework-requirements.txt" "$@"
-site=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
-cp -a "$work"/root/usr/lib/python3/dist-packages/. "$site"
+# Written last, so that it marks a finished environment.
 cat >"$venv/bin/qiime" <<LAUNCHER
-#!$(cd "$venv" && pwd)/bin/python
+#!/bin/sh
+"exec" "\$(dirname "\$(realpath "\$0")")/python" "\$0" "\$@"
 from q2cli.__main__ import qiime
 
 if __name__ == "__main__":

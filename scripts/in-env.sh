@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Run a command in a QIIME 2 environment that has this checkout installed: the active one if it
+# is 2024.5 or later, or else .venv, which is built on first use.
+#
+# Usage: in-env.sh run|test|lint COMMAND...     (test and lint also install their tools)
+set -euo pipefail
+source "$(dirname "$0")/common.sh"
+cd "$root"
+purpose=$1
+shift
+
+# Debian's own /usr/bin/qiime does not count: pip may not install beside it.
+active_qiime() {
+  local qiime
+  qiime=$(command -v qiime) || return
+  "$(dirname "$qiime")/python" - 2>/dev/null <<'PYTHON'
+import importlib.metadata, os, sys
+
+release = tuple(map(int, importlib.metadata.version("q2cli").split(".")[:2]))
+assert release >= (2024, 5) and sys.version_info >= (3, 10)
+assert sys.prefix != sys.base_prefix or os.path.isdir(f"{sys.prefix}/conda-meta")
+print(sys.prefix)
+PYTHON
+}
+
+if ! prefix=$(active_qiime); then
+  prefix=$root/.venv
+  [ -x "$prefix/bin/qiime" ] && [ -x "$prefix/bin/python" ] || "$scripts/build-env.sh" "$prefix"
+fi
+
+if [ "$prefix" = "$root/.venv" ]; then
+  install_once "$prefix" run --editable . --requirement scripts/framework-requirements.txt
+else
+  install_once "$prefix" run --editable .
+fi
+[ "$purpose" = run ] || install_once "$prefix" "$purpose" --editable ".[$purpose]"
+if [ "$purpose" = test ]; then
+  for program in chromium git; do
+    command -v "$program" >/dev/null || "$scripts/apt-install.sh" "$program" ||
+      echo "The tests that need $program cannot run until it is installed." >&2
+  done
+fi
+
+PATH=$prefix/bin:$PATH exec "$@"

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Run the API tests on the 2026.4 framework, which PyPI has as `rachis`, without a CLI.
+set -euo pipefail
+source "$(dirname "$0")/common.sh"
+cd "$root"
+venv=$root/.envs/newest
+
+if [ ! -e "$venv/.built" ]; then
+  new_venv "$venv"
+  "$scripts/unpack-debian.sh" "$(site_of "$venv")" q2-types
+  touch "$venv/.built"
+fi
+cp "$scripts/qiime2_alias.py" "$(site_of "$venv")/qiime2.py"
+install_once "$venv" test --editable . --requirement scripts/newest-requirements.txt
+"$venv/bin/python" -m pytest -n 2 -m "not cli and not slow and not browser" \
+  tests/test_plugin*.py tests/test_formats*.py
