@@ -37,6 +37,8 @@ def natural_connectivity(n_nodes: int, pairs: Ints, exact_up_to: int, seed: int 
     adjacency = sparse.csr_array(
         (np.ones(ends.size), (ends.ravel(), ends[:, ::-1].ravel())), shape=(len(linked),) * 2
     )
+    values: Floats
+    counts: Floats
     if len(linked) <= exact_up_to:
         values, counts = np.linalg.eigvalsh(adjacency.toarray()), np.ones(len(linked))
     else:

@@ -29,7 +29,7 @@ def removal_curves(network: Network, n_removals: int = 20, random_seed: int = 0)
     orders = [("random", random.permutation(n_nodes)) for _ in range(n_removals)]
     for name, score in (("degree", graph.degree()), ("betweenness", graph.betweenness())):
         orders.append((name, np.lexsort((random.random(n_nodes), -np.round(score, 8)))))
-    steps = np.unique(np.linspace(0, n_nodes, _STEPS + 1).round().astype(int)) if n_nodes else []
+    steps = sorted({round(n_nodes * step / _STEPS) for step in range(_STEPS + 1) if n_nodes})
     rows = []
     with single_threaded_blas():
         for run, (name, order) in enumerate(orders):

@@ -1,1 +1,1 @@
-"""Offline pages: one template set, drawn with Plotly."""
+"""Pages: each module named for a visualizer writes one `index.html` that works offline."""

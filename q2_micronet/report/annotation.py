@@ -1,0 +1,117 @@
+"""What pages know of a network's nodes and edges, and the words that they use for them."""
+
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+
+from q2_micronet.analysis.comparison import group_names
+from q2_micronet.messages import counted, listed, note
+from q2_micronet.network import Network
+from q2_micronet.prepare.taxonomy import are_lineages, groups_by_level, labels, look_up, rank_name
+
+
+def with_taxonomy(network: Network, taxonomy: pd.Series | None) -> Network:
+    """Lineages from `taxonomy`, else the nodes' own, else their IDs if those are lineages."""
+    ids, own = list(network.nodes.index), network.nodes["taxon"].fillna("")
+    collapsed = are_lineages(ids) or network.model.get("recipe", {}).get("level") is not None
+    if collapsed:
+        own = own.mask(own == "", network.nodes.index.to_series())
+    taxa = list(own)
+    if taxonomy is not None:
+        if collapsed or "domain" in network.nodes:
+            taxonomy = pd.concat([own[own != ""], taxonomy])  # in `look_up`, the last one wins
+        taxa = look_up(ids, taxonomy)
+    if taxa == list(network.nodes["taxon"]):
+        return network
+    nodes = network.nodes.assign(taxon=taxa, label=labels(ids, taxa))
+    return Network(nodes, network.edges, network.model)
+
+
+def with_metadata(network: Network, metadata: pd.DataFrame | None) -> tuple[Network, list[str]]:
+    """The network with feature metadata as node columns, and the names of those columns."""
+    if metadata is None:
+        return network, []
+    metadata = metadata.set_axis(metadata.index.astype(str))
+    missing = network.nodes.index.difference(metadata.index)
+    if len(missing) == len(network.nodes):
+        raise ValueError(
+            f"The feature metadata has none of the network's features, such as "
+            f"{listed(missing, 3)}. Give metadata whose IDs are those of the nodes, or none."
+        )
+    taken = {*network.nodes, network.nodes.index.name}
+    metadata = metadata.rename(columns=lambda name: f"{name}{' (metadata)' * (name in taken)}")
+    message = f"The feature metadata lacks {counted(len(missing), 'feature')}, left blank here."
+    model = network.model_with([note(message, missing)] if len(missing) else [])
+    nodes = network.nodes.join(metadata.reindex(network.nodes.index))
+    return Network(nodes, network.edges, model), list(metadata)
+
+
+def ranks(network: Network) -> dict[int, pd.Series]:
+    """Each level's groups under short, distinct names. A series is named for its rank."""
+    taxa = network.nodes["taxon"]
+    distinct = taxa.drop_duplicates()
+    return {
+        level: groups.map(_short_names(list(groups.dropna().unique()))).rename(
+            rank_name(distinct, level)
+        )
+        for level, groups in groups_by_level(taxa).items()
+    }
+
+
+def _short_names(lineages: list[str]) -> dict[str, str]:
+    """The last name of each lineage, with as many of its parents as it takes to be unique."""
+    names: dict[str, str] = {}
+    depth = 1
+    while left := [lineage for lineage in lineages if lineage not in names]:
+        tails = [tuple(lineage.split(";")[-depth:]) for lineage in left]
+        uses = Counter(tails)
+        for lineage, (*parents, name) in zip(left, tails):
+            if uses[(*parents, name)] == 1:
+                names[lineage] = f"{name} ({'; '.join(parents)})" if parents else name
+        depth += 1
+    return names
+
+
+def labelled_pairs(nodes: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
+    """A table of pairs for reading: labels first and IDs last."""
+    ends = {f"{end}_label": pairs[end].map(nodes["label"]) for end in ("source", "target")}
+    others = [name for name in pairs if name not in ("source", "target", *ends)]
+    return pairs.assign(**ends)[[*ends, *others, "source", "target"]]
+
+
+def labelled_nodes(nodes: pd.DataFrame) -> pd.DataFrame:
+    """A table of nodes for reading: the label first, and the long texts last."""
+    last = [name for name in (nodes.index.name, "taxon") if name in (nodes.index.name, *nodes)]
+    return nodes.reset_index()[[*(name for name in nodes if name not in last), *last]]
+
+
+def sign_names(network: Network) -> tuple[str, str]:
+    """What a positive and a negative weight are called."""
+    if not network.is_differential:
+        return "positive", "negative"
+    _, comparison = group_names(network)
+    return f"more positive in {comparison}", f"more negative in {comparison}"
+
+
+def edge_meaning(network: Network) -> str:
+    if not network.is_differential:
+        return "An edge joins two features that go together (positive) or apart (negative)."
+    reference, comparison = group_names(network)
+    return f"An edge joins two features whose association changes from {reference} to {comparison}."
+
+
+def overview(network: Network) -> dict[str, Any]:
+    """The facts at the top of a page about one network."""
+    model, weights = network.model, network.edges["weight"]
+    facts = {"method": model.get("method", "unknown")}
+    if network.is_differential:
+        facts["change"] = " to ".join(group_names(network))
+    if "n_samples" in model:
+        facts["samples"] = model["n_samples"]
+    positive, negative = sign_names(network)
+    facts |= {"features": len(network.nodes), "edges": len(weights)}
+    facts |= {positive: (weights > 0).sum(), negative: (weights < 0).sum()}
+    if not model.get("convergence", {}).get("converged", True):
+        facts["converged"] = "no"
+    return facts

@@ -1,0 +1,98 @@
+"""The page on how a network stands up to losing nodes, and how far it is from random."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from q2_micronet.analysis.connectivity import PATH_SOURCES
+from q2_micronet.analysis.robustness import (
+    EXACT_UP_TO,
+    against_nulls,
+    null_statistics,
+    removal_curves,
+)
+from q2_micronet.messages import counted, note
+from q2_micronet.network import Network
+from q2_micronet.report import charts, colours
+from q2_micronet.report.annotation import overview
+from q2_micronet.report.charts import Part
+from q2_micronet.report.page import Section, table, write_page, write_spreadsheet
+
+_MEASURES = {
+    "largest_component": "Largest component (share of nodes)",
+    "natural_connectivity": "Natural connectivity",
+}
+_ORDERS = {
+    "random": ("at random", colours.BLUE, "solid"),
+    "degree": ("highest degree first", colours.RED, "dash"),
+    "betweenness": ("highest betweenness first", colours.GREEN, "dot"),
+}
+
+
+def robustness(
+    output_dir: str | Path,
+    network: Network,
+    n_removals: int = 20,
+    n_nulls: int = 100,
+    random_seed: int = 0,
+) -> None:
+    if min(n_removals, n_nulls) < 1:
+        raise ValueError(
+            f"n_removals is {n_removals} and n_nulls is {n_nulls}. Ask for at least 1 of each."
+        )
+    linked, notes = int((network.nodes["degree"] > 0).sum()), list(network.notes)
+    if network.edges.empty:
+        empty = Section("No edges", "This network has no edges, so it has nothing to lose.")
+        write_page(output_dir, "Robustness", overview(network), [empty], notes)
+        return
+    if linked > EXACT_UP_TO:
+        message = (
+            f"With over {EXACT_UP_TO} connected features, natural connectivity is estimated from "
+            f"random probes, and path length from {PATH_SOURCES} starting nodes."
+        )
+        notes.append(note(message))
+    if network.is_differential:
+        notes.append(note("Edges here are changes: this page describes how those are arranged."))
+    curves = removal_curves(network, n_removals, random_seed)
+    removal = Section(
+        "Removing nodes",
+        f"The {linked:,} features that have edges are removed one after another; weights and signs "
+        "play no part. Natural connectivity measures alternative routes between nodes. A curve "
+        "that falls far below the random one means that a few features hold the network together. "
+        f"The band spans the middle 95% of {counted(n_removals, 'random order')}.",
+        [charts.chart(_curves(curves, measure)) for measure in _MEASURES],
+        {"removal.tsv": "removal.tsv"},
+    )
+    sections = [removal, _nulls(*null_statistics(network, n_nulls, random_seed))]
+    write_page(output_dir, "Robustness", overview(network), sections, notes)
+    write_spreadsheet(curves, Path(output_dir, "removal.tsv"))
+
+
+def _curves(curves: pd.DataFrame, measure: str) -> Part:
+    random = curves[curves["order"] == "random"].groupby("removed")[measure]
+    outline = pd.concat([random.quantile(0.025), random.quantile(0.975).iloc[::-1]])
+    band = charts.line(outline.index, outline) | {"fill": "toself", "hoverinfo": "skip"}
+    traces = [band | {"line": {"width": 0, "color": colours.BLUE}, "opacity": 0.4}]
+    for order, (name, colour, dash) in _ORDERS.items():
+        mean = curves[curves["order"] == order].groupby("removed")[measure].mean()
+        traces.append(charts.line(mean.index, mean, colour, name, dash))
+    y = charts.axis(_MEASURES[measure], rangemode="tozero")
+    return charts.figure(traces, "Share of nodes removed", y, height=400)
+
+
+def _nulls(observed: pd.Series, nulls: pd.DataFrame) -> Section:
+    items = [
+        charts.chart(
+            charts.against_null(
+                nulls[name], value, name.replace("_", " ").capitalize(), "Random graphs"
+            )
+        )
+        for name, value in observed.dropna().items()
+    ]
+    return Section(
+        "Against random graphs",
+        f"Edges are swapped to make {counted(len(nulls), 'random graph')} in which every feature "
+        "keeps its degree. A dashed line outside the bars marks structure that degrees alone do "
+        "not explain. All edges count alike, in modularity too. The p-values are two-sided.",
+        [*items, table(against_nulls(observed, nulls).reset_index(), "nulls.tsv")],
+    )
