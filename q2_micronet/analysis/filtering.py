@@ -56,9 +56,9 @@ def filter_edges(
     stale = [name for name in _DERIVED if name in network.model and len(edges) < len(network.edges)]
     columns = [column for name in stale for column in _DERIVED[name] if column in network.nodes]
     if stale:
-        also = f" and the node columns {listed(columns, len(columns))}" if columns else ""
+        also = f", with the node columns {listed(columns, len(columns))}" if columns else ""
         remedy = " Run topology again for the filtered network." if "topology" in stale else ""
-        message = f"Removed the {' and '.join(stale)} summary{also}: they count edges now gone."
+        message = f"Removed what no longer holds: the record of {' and '.join(stale)}{also}."
         notes.append(note(message + remedy))
     model = {name: entry for name, entry in network.model_with(notes).items() if name not in stale}
     return Network.build(network.nodes.drop(columns=columns), edges, model)

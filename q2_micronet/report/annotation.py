@@ -74,16 +74,9 @@ def _short_names(lineages: list[str]) -> dict[str, str]:
 
 
 def labelled_pairs(nodes: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
-    """A table of pairs for reading: labels first and IDs last."""
+    """A table of pairs, with the labels of both ends after their IDs."""
     ends = {f"{end}_label": pairs[end].map(nodes["label"]) for end in ("source", "target")}
-    others = [name for name in pairs if name not in ("source", "target", *ends)]
-    return pairs.assign(**ends)[[*ends, *others, "source", "target"]]
-
-
-def labelled_nodes(nodes: pd.DataFrame) -> pd.DataFrame:
-    """A table of nodes for reading: the label first, and the long texts last."""
-    last = [name for name in (nodes.index.name, "taxon") if name in (nodes.index.name, *nodes)]
-    return nodes.reset_index()[[*(name for name in nodes if name not in last), *last]]
+    return pairs.assign(**ends)[list(dict.fromkeys(["source", "target", *ends, *pairs]))]
 
 
 def sign_names(network: Network) -> tuple[str, str]:

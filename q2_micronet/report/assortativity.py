@@ -138,7 +138,7 @@ def _matrix(mixing: pd.DataFrame) -> Part:
         "z": counts.reindex(index=names, columns=names).to_numpy(),
         "zmin": 0,
         "colorscale": [[0, "#eaf3f9"], [1, colours.BLUE]],
-        "colorbar": {"title": {"text": "Edges"}, "thickness": 12, "len": 0.6, "outlinewidth": 0},
+        "showscale": False,
         "texttemplate": "%{z}",
         "hoverinfo": "x+y+z",
         "hoverongaps": False,

@@ -11,7 +11,7 @@ from q2_micronet.analysis.topology import statistics
 from q2_micronet.messages import counted, note
 from q2_micronet.network import Network
 from q2_micronet.report import charts, colours
-from q2_micronet.report.annotation import edge_meaning, labelled_nodes, labelled_pairs
+from q2_micronet.report.annotation import edge_meaning, labelled_pairs
 from q2_micronet.report.colours import Colouring
 from q2_micronet.report.page import Section, table, write_page
 from q2_micronet.report.side_by_side import edge_classes, panels, titles, union_of
@@ -125,7 +125,7 @@ def _degrees(networks: dict[str, Network], union: Network) -> Section:
             traces.append(
                 charts.points(own["prevalence"], own["degree"], own["label"], colour, name)
             )
-    items = [table(labelled_nodes(nodes), "nodes.tsv")]
+    items = [table(nodes.reset_index(), "nodes.tsv")]
     if traces:
         shown = charts.figure(traces, charts.share_axis("Prevalence"), "Degree")
         items.insert(0, charts.chart(shown))

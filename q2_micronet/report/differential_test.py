@@ -7,8 +7,8 @@ import numpy as np
 
 from q2_micronet.analysis.comparison import merged_notes
 from q2_micronet.messages import counted
+from q2_micronet.network import NODE_ID
 from q2_micronet.report import charts, colours
-from q2_micronet.report.annotation import labelled_nodes
 from q2_micronet.report.drawing import by_sign
 from q2_micronet.report.page import Section, as_text, table, write_page
 from q2_micronet.report.side_by_side import edge_classes, panels, titles, union_of
@@ -93,5 +93,5 @@ def _nodes(result: "PermutationTest") -> Section:
             " With this many permutations, a feature at the smallest possible p-value is only sure "
             f"to pass if {needed:,} features reach it together; more permutations lower that."
         )
-    items = [charts.chart(shown), table(labelled_nodes(nodes), "nodes.tsv")]
+    items = [charts.chart(shown), table(nodes.reset_index(names=NODE_ID), "nodes.tsv")]
     return Section("Features", text, items)

@@ -12,11 +12,12 @@ from q2_micronet.network import Network
 from q2_micronet.report import colours
 from q2_micronet.report.annotation import sign_names
 from q2_micronet.report.colours import Colouring
-from q2_micronet.report.labelling import FONT_SIZE, MARGIN, place_labels
+from q2_micronet.report.labelling import FONT_SIZE, MARGIN, SIDES, Labeller
 from q2_micronet.report.page import Item
 
 #: In pixels: the plot that the first labels are chosen for.
 _SMALLEST_PLOT = (420, 320)
+_ZOOMS = np.r_[1.12 ** np.arange(9), 2.5 * 1.35 ** np.arange(1, 8)]
 _WIDTH_CLASSES = 4
 _DRIVERS = {"presence": colours.ORANGE, "abundance": colours.GREEN, "mixed": colours.DARK}
 _CHANGES = {
@@ -41,25 +42,23 @@ def drawing(
     nodes, edges = network.nodes, network.edges
     degree = nodes["degree"].to_numpy()
     drawn = (degree > 0) | edges.empty
-    largest = float(np.clip(190 / np.sqrt(drawn.sum()), 10, 22))
+    largest = float(np.clip(300 / np.sqrt(drawn.sum()), 12, 22))
     sizes = {name: _diameters(nodes[name], largest) for name in size_columns}
-    sides, shown_from = place_labels(
-        places,
-        sizes[size_columns[0]],
-        list(nodes["label"]),
-        np.argsort(-degree, kind="stable").tolist(),
-        fitted_scale(places[drawn], *_SMALLEST_PLOT),
-    )
+    labeller = Labeller(network, places, sizes[size_columns[0]])
+    zooms = []
+    for scale in fitted_scale(places[drawn], *_SMALLEST_PLOT) * _ZOOMS:
+        sides = labeller.sides(scale)
+        zooms.append({"scale": scale, "nodes": list(sides), "sides": list(sides.values())})
     return {
         "kind": "network",
         "nodes": nodes.reset_index(),
         "edges": edges.drop(columns=["source", "target"]),
         "places": places,
         "pairs": network.pairs,
-        "labels": {"sides": sides, "from": shown_from, "size": FONT_SIZE, "margin": MARGIN},
+        "labels": {"zooms": zooms, "sides": list(SIDES), "size": FONT_SIZE, "margin": MARGIN},
         "sizes": [{"name": name, "diameters": sized} for name, sized in sizes.items()],
         "widths": _widths(edges[width_column].abs()),
-        "opacity": float(np.clip(22 / np.sqrt(len(edges) + 1), 0.25, 0.85)),
+        "opacity": float(np.clip(14 / np.sqrt(len(edges) + 1), 0.25, 0.8)),
         "nodeColourings": list(node_colourings),
         "edgeColourings": list(edge_colourings) or by_edge_columns(network),
         "signs": sign_names(network),
@@ -82,7 +81,7 @@ def _diameters(values: pd.Series, largest: float) -> Floats:
 
 def _widths(values: pd.Series) -> Floats:
     """A few widths only: browsers draw many lines quickly if they share a style."""
-    widest = np.clip(50 / np.sqrt(len(values) + 1), 1.2, 3.6)
+    widest = np.clip(50 / np.sqrt(len(values) + 1), 1.0, 3.4)
     classes = np.ceil(values.to_numpy(float) / (values.max() or 1) * _WIDTH_CLASSES).clip(1)
     return classes / _WIDTH_CLASSES * widest
 

@@ -9,7 +9,6 @@ from q2_micronet.network import Network
 from q2_micronet.report import charts
 from q2_micronet.report.annotation import (
     edge_meaning,
-    labelled_nodes,
     labelled_pairs,
     overview,
     ranks,
@@ -64,12 +63,12 @@ def explore(
         Section(
             "Nodes",
             "Prevalence is the share of samples with the feature; degree is its number of edges.",
-            [table(labelled_nodes(by_degree), "nodes.tsv")],
+            [table(by_degree.reset_index(), "nodes.tsv")],
         ),
         *_fit_sections(network),
     ]
     write_page(output_dir, "Network explorer", overview(network), sections, network.notes)
-    write_figures(drawn, Path(output_dir))
+    write_figures(network, drawn, Path(output_dir))
     write_graphml(network, Path(output_dir, "network.graphml"))
 
 

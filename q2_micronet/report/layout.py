@@ -9,10 +9,11 @@ from scipy.spatial import KDTree
 from q2_micronet.analysis.graphs import graph_of, seeded
 from q2_micronet.arrays import Floats, Ints, generator
 
-_ASPECT = 1.35
+_ASPECT = 1.4
+#: How far a drawing may be stretched sideways to reach that shape; labels gain by it.
+_MOST_STRETCH = 1.6
 _CLEARANCE = 0.6
-_COMPONENT_GAP = np.array([1.5, 1.1])
-_ISOLATED_GAP = 0.8
+_COMPONENT_GAP = np.array([1.2, 0.9])
 #: Kamada-Kawai untangles sparse graphs best, but is cubic and hides modules in dense ones.
 _SPRINGS_UP_TO = 250
 #: Above this, only near nodes repel each other.
@@ -30,11 +31,15 @@ def layout(n_nodes: int, pairs: Ints, seed: int = 0) -> Floats:
     for members, shape, corner in zip(linked, shapes, _pack(boxes)):
         places[members] = shape + corner
 
+    width, height = np.maximum(places.max(axis=0, initial=0), 1e-9)
+    places[:, 0] *= np.clip(_ASPECT * (height + 1) / width, 1, _MOST_STRETCH)
+
     isolated = [members[0] for members in components[len(linked) :]]
-    width, height = places.max(axis=0, initial=0)
-    per_row = int(max(width / _ISOLATED_GAP + 1, math.sqrt(len(isolated) * _ASPECT)))
+    width = places[:, 0].max(initial=0)
+    gap = np.array([max(1.3, width / 40), max(0.6, height / 40)])
+    per_row = int(max(width / gap[0] + 1, math.sqrt(len(isolated) * _ASPECT * gap[1] / gap[0])))
     rows, columns = np.divmod(np.arange(len(isolated)), per_row)
-    places[isolated] = np.column_stack([columns, rows]) * _ISOLATED_GAP + [0, height + 1.3]
+    places[isolated] = np.column_stack([columns, rows + 1.7]) * gap + [0, height]
     return (places * [1, -1]).round(3)
 
 
@@ -49,14 +54,14 @@ def _component(graph: igraph.Graph, seed: int) -> Floats:
             start = np.array(graph.layout_mds().coords) + random.normal(0, 0.05, (size, 2))
             start *= math.sqrt(size) / graph.diameter()  # the scale on which igraph works
             found = graph.layout_kamada_kawai(seed=start.tolist())
+            # Springs can leave a cycle folded flat; a little repulsion opens it.
+            found = graph.layout_fruchterman_reingold(seed=found, niter=40, start_temp=0.15)
+            points = np.array(graph.layout_kamada_kawai(seed=found).coords)
         else:
             start = random.uniform(-0.5, 0.5, (size, 2)) * math.sqrt(size)
-            found = graph.layout_fruchterman_reingold(
-                seed=start.tolist(),
-                niter=500 if size < 1_000 else 200,
-                grid=size > _ALL_PAIRS_UP_TO,
-            )
-    points = np.array(found.coords)
+            rounds, grid = 500 if size < 1_000 else 150, size > _ALL_PAIRS_UP_TO
+            found = graph.layout_fruchterman_reingold(seed=start.tolist(), niter=rounds, grid=grid)
+            points = _rein_in(np.array(found.coords))
     points -= points.mean(axis=0)
     points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
     ends = points[np.array(graph.get_edgelist())]
@@ -64,6 +69,14 @@ def _component(graph: igraph.Graph, seed: int) -> Floats:
     nearest = np.median(KDTree(points).query(points, 2)[0][:, 1])
     points = _spread(points / max(min(edge, nearest / _CLEARANCE), 1e-9))
     return points - points.min(axis=0)
+
+
+def _rein_in(points: Floats) -> Floats:
+    """Repulsion flings leaves far out, which would leave the core little of the picture."""
+    points = points - np.median(points, axis=0)
+    radii = np.linalg.norm(points, axis=1, keepdims=True) + 1e-9
+    reach = 1.25 * np.quantile(radii, 0.85)
+    return points * reach * np.tanh(radii / reach) / radii
 
 
 def _spread(points: Floats) -> Floats:
@@ -81,14 +94,20 @@ def _spread(points: Floats) -> Floats:
 
 
 def _pack(boxes: Floats) -> Floats:
-    """Each box's corner: as near the top, then the left, as the boxes before it allow."""
+    """Each box's corner, in the tightest of a few packings on a grid of quarter units."""
     cells = np.ceil(boxes * 4).astype(int)
-    width = max(math.sqrt(cells.prod(axis=1).sum() * _ASPECT), cells[:, 0].max(initial=0))
-    skyline = np.zeros(math.ceil(width), dtype=int)
-    corners = np.zeros_like(boxes)
+    narrowest = max(math.sqrt(cells.prod(axis=1).sum()), cells[:, 0].max(initial=0))
+    trials = [_pack_into(cells, math.ceil(narrowest * wider)) for wider in np.linspace(1, 1.6, 7)]
+    return min(trials, key=lambda corners: ((corners + cells) / [_ASPECT, 1]).max(initial=0)) / 4
+
+
+def _pack_into(cells: Ints, width: int) -> Ints:
+    """Each box goes as near the top, then the left, as the boxes before it allow."""
+    skyline = np.zeros(width, dtype=int)
+    corners = np.zeros_like(cells)
     for box, (across, down) in enumerate(cells):
         tops = np.lib.stride_tricks.sliding_window_view(skyline, across).max(axis=1)
         left = int(tops.argmin())
         corners[box] = left, tops[left]
         skyline[left : left + across] = tops[left] + down
-    return corners / 4
+    return corners

@@ -89,7 +89,7 @@ def _make_up(nodes: pd.DataFrame, rank: pd.Series) -> Part:
         "Features",
         barmode="stack",
         legend={"font": {"size": 11}, "traceorder": "reversed"},
-        height=370,
+        height=400,
     )
 
 

@@ -12,16 +12,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from q2_micronet.arrays import Bools
+from q2_micronet.network import Network
 from q2_micronet.report.colours import DARK, WHITE, Colouring
 from q2_micronet.report.drawing import fitted_scale
-from q2_micronet.report.labelling import FONT_SIZE, SIDES
+from q2_micronet.report.labelling import FONT_SIZE, SIDES, Labeller
 from q2_micronet.report.page import Item
 
 #: Points per pixel of the drawing, which makes labels 6.5 pt.
 _POINTS = 6.5 / FONT_SIZE
 #: In pixels: 180 mm across, and at most as far down.
 _WIDTH = 180 / 25.4 * 72 / _POINTS
-_MOST_LABELS = 150
 _MARKERS = {"circle": "o", "square": "s"}
 _STYLE: dict[Any, Any] = {
     "font.size": FONT_SIZE * _POINTS,
@@ -34,17 +34,17 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def write_figures(drawing: Item, folder: Path) -> None:
+def write_figures(network: Network, drawing: Item, folder: Path) -> None:
     """Write `network.svg` and `network.pdf`, without isolated nodes unless there are no others."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = _figure(drawing)
+        figure = _figure(network, drawing)
         figure.savefig(folder / "network.svg", bbox_inches="tight", metadata={"Date": None})
         figure.savefig(folder / "network.pdf", bbox_inches="tight", metadata={"CreationDate": None})
 
 
-def _figure(drawing: Item) -> Figure:
-    degree = drawing["nodes"]["degree"].to_numpy()
+def _figure(network: Network, drawing: Item) -> Figure:
+    degree = network.nodes["degree"].to_numpy()
     drawn = (degree > 0) | (not degree.any())
     places = drawing["places"][drawn]
     scale = fitted_scale(places, _WIDTH, _WIDTH)
@@ -56,9 +56,10 @@ def _figure(drawing: Item) -> Figure:
     axes.set(xlim=(low[0], low[0] + size[0] / scale), ylim=(low[1], low[1] + size[1] / scale))
 
     handles = _draw_edges(axes, drawing) + _draw_nodes(axes, drawing, drawn)
-    named = np.flatnonzero(drawn & (drawing["labels"]["from"] <= scale))
-    for node in sorted(named, key=lambda node: -degree[node])[:_MOST_LABELS]:
-        _draw_label(axes, drawing, int(node))
+    labeller = Labeller(network, drawing["places"], drawing["sizes"][0]["diameters"])
+    for node, side in labeller.sides(scale).items():
+        if drawn[node]:
+            _draw_label(axes, drawing, node, side)
     legend = axes.legend(
         handles,
         ["-"] * len(handles),  # matplotlib hides names that start with an underscore
@@ -102,9 +103,9 @@ def _draw_nodes(axes: Axes, drawing: Item, drawn: Bools) -> list[Line2D]:
     return handles
 
 
-def _draw_label(axes: Axes, drawing: Item, node: int) -> None:
-    across, up = SIDES[drawing["labels"]["sides"][node]]
-    gap = (drawing["sizes"][0]["diameters"][node] / 2 + 2) * _POINTS
+def _draw_label(axes: Axes, drawing: Item, node: int, side: int) -> None:
+    across, up = list(SIDES.values())[side]
+    gap = (drawing["sizes"][0]["diameters"][node] / 2 + (0 if across and up else 2)) * _POINTS
     axes.annotate(
         _printable(drawing["nodes"]["label"].iloc[node]),
         drawing["places"][node],

@@ -19,11 +19,10 @@ function menu(text, names, choose) {
   return labelled(text, select);
 }
 
-function asText(value) {
+function asText(value, whole = Number.isInteger(value)) {
   if (value === null) return "";
-  if (typeof value !== "number" || Number.isInteger(value)) return String(value);
-  if (Math.abs(value) < 0.001) return value.toExponential(1);
-  return Math.abs(value) < 1 ? value.toFixed(Math.abs(value) < 0.01 ? 4 : 3) : value.toFixed(2);
+  if (typeof value !== "number" || whole) return String(value);
+  return value !== 0 && Math.abs(value) < 0.001 ? value.toExponential(1) : value.toFixed(3);
 }
 
 // A table is a list of columns, each with a name and values.

@@ -21,24 +21,28 @@ class Explorer {
   }
 
   async start() {
-    await this.change({});
+    this.describe();
+    await this.network.start();
     this.area.on("plotly_click", ({ points: [{ customdata: node }] }) => {
-      // Plotly is still handling the click, so the redraw waits for it.
-      if (node !== undefined) setTimeout(() => this.change({ selected: node === this.state.selected ? null : node }));
+      if (node !== undefined) this.change({ selected: node === this.state.selected ? null : node });
     });
+  }
+
+  describe() {
+    this.panel.replaceChildren(...(this.state.selected === null ? this.summary() : this.details()));
   }
 
   change(changes) {
     Object.assign(this.state, changes);
-    this.panel.replaceChildren(...(this.state.selected === null ? this.summary() : this.details()));
-    return this.network.draw();
+    this.describe();
+    return this.network.drawSoon();
   }
 
   // Select a node from a list. It may be out of view, so the view follows.
   async visit(node) {
     if (this.network.degree[node] === 0 && this.isolatedBox) this.isolatedBox.checked = this.state.isolated = true;
     await this.change({ selected: node });
-    await this.network.fit(this.item.places.length > MOST_LABELS ? [...this.network.focus()] : undefined);
+    await this.network.fit(this.item.places.length > MOST_LISTED ? [...this.network.focus()] : undefined);
   }
 
   search() {
@@ -108,7 +112,7 @@ class Explorer {
     const { matches } = this.state;
     const nodes = matches ?? byDegree.slice(0, TOP_LISTED).filter((node) => degree[node] > 0);
     return [
-      element("h3", {}, `${this.network.shownEdges().length} of ${weights.length} edges shown`),
+      element("h3", {}, `Edges shown: ${this.network.shownEdges().length} of ${weights.length}`),
       element("p", {}, "Drag to pan and scroll to zoom; more labels appear as you do. Click a node for its "
         + "neighbours, or point at the middle of an edge for its values."),
       element("h3", {}, matches ? `Matches: ${matches.length}` : nodes.length ? "Highest degree" : ""),

@@ -1,10 +1,11 @@
-// Draws the item that drawing.py makes. Change `state`, then call `draw`.
+// Draws the item that drawing.py makes. Call `start`; after changing `state`, call `drawSoon`.
 "use strict";
 
 // Each edge that answers the pointer costs one more element.
 const MOST_HOVERED_EDGES = 1500;
-const MOST_LABELS = 150;
-const FADED = 0.12;
+// So few labels are all shown, whether or not they are known to fit.
+const FEW_LABELS = 25;
+const FADED = 0.16;
 
 class NetworkPlot {
   constructor(area, item, state = {}) {
@@ -45,20 +46,20 @@ class NetworkPlot {
   }
 
   coordinates(nodes) {
-    const along = (axis) => nodes.map((node) => (node === null ? null : this.item.places[node][axis]));
+    const along = (axis) => nodes.map((node) => this.item.places[node][axis]);
     return { x: along(0), y: along(1) };
   }
 
-  // One trace for each colour and width.
-  edgeTraces(edges, opacity) {
+  // One path for each colour and width; as traces, every edge would be an element of its own.
+  edgeShapes(edges, opacity) {
     const { keys, codes } = this.item.edgeColourings[this.state.edgeColouring];
-    const { widths, pairs } = this.item;
+    const { widths, pairs, places } = this.item;
+    const segment = (edge) => `M${places[pairs[edge][0]]}L${places[pairs[edge][1]]}`;
     return keys.flatMap(({ colour }, code) => {
       const members = edges.filter((edge) => codes[edge] === code);
       return [...new Set(members.map((edge) => widths[edge]))].map((width) => ({
-        ...this.coordinates(members.flatMap((edge) => (widths[edge] === width ? [...pairs[edge], null] : []))),
-        mode: "lines", line: { color: colour, width, simplify: false }, opacity,
-        hoverinfo: "skip", showlegend: false, meta: "edges",
+        type: "path", path: members.filter((edge) => widths[edge] === width).map(segment).join(""),
+        line: { color: colour, width }, opacity, layer: "below",
       }));
     });
   }
@@ -68,7 +69,7 @@ class NetworkPlot {
     const used = new Set(edges.map((edge) => codes[edge]));
     return keys.filter((_, code) => used.has(code)).map((key) => ({
       x: [null], y: [null], mode: "lines", line: { color: key.colour, width: 3 }, name: key.name,
-      legendgroup: "edges", legendgrouptitle: { text: `Edges: ${name}` },
+      legendgroup: "edges", legendgrouptitle: { text: this.item.titles ? "" : `Edges: ${name}` },
     }));
   }
 
@@ -104,82 +105,91 @@ class NetworkPlot {
     });
   }
 
-  // Labels depend on the zoom, so they are a trace of their own: the last.
-  labelTrace() {
+  labelTrace(focus) {
     const { labels, places, sizes } = this.item;
-    const ranges = [this.area.layout.xaxis.range, this.area.layout.yaxis.range];
-    const scale = this.area.querySelector(".nsewdrag").getBBox().width / (ranges[0][1] - ranges[0][0]);
-    const inView = (node) => ranges.every(([low, high], axis) => places[node][axis] > low && places[node][axis] < high);
-    const focus = this.focus();
-    const few = focus && focus.size <= 25;
-    const wanted = (node) => (!focus || focus.has(node))
-      && (few || node === this.state.selected || labels.from[node] <= scale);
-    const nodes = this.shownNodes().filter((node) => this.state.labels && wanted(node) && inView(node))
-      .slice(0, MOST_LABELS);
+    const scale = this.pixels()[0] / (this.ranges[0][1] - this.ranges[0][0]);
+    const zoom = labels.zooms.findLast((candidate) => candidate.scale <= scale) ?? { nodes: [] };
+    const sides = new Map(zoom.nodes.map((node, index) => [node, zoom.sides[index]]));
+    const inView = (node) => this.ranges.every(([low, high], axis) => places[node][axis] > low && places[node][axis] < high);
+    const fits = (node) => sides.has(node) || node === this.state.selected;
+    let nodes = this.shownNodes().filter((node) => this.state.labels && inView(node) && (!focus || focus.has(node)));
+    if (nodes.length > FEW_LABELS) nodes = nodes.filter(fits);
     return {
       ...this.coordinates(nodes), mode: "markers+text", hoverinfo: "skip", showlegend: false, meta: "labels",
       marker: { size: nodes.map((node) => sizes[this.state.size].diameters[node]), opacity: 0 },
       text: nodes.map((node) => this.labels[node]), textfont: { size: labels.size },
-      textposition: nodes.map((node) => labels.sides[node]), cliponaxis: false,
+      textposition: nodes.map((node) => labels.sides[sides.get(node) ?? 0]), cliponaxis: false,
     };
   }
 
-  async relabel() {
-    const trace = escaped(this.labelTrace());
-    const update = Object.fromEntries(Object.entries(trace).map(([key, value]) => [key, [value]]));
-    await Plotly.restyle(this.area, update, this.area.data.length - 1);
+  // Room for the legend: below a panel, and beside the explorer.
+  margin() {
+    const { titles, nodeColourings, edgeColourings } = this.item;
+    const keys = [...nodeColourings[this.state.nodeColouring].keys, ...edgeColourings[this.state.edgeColouring].keys];
+    const beside = Math.min(Math.max(150, ...keys.map(({ name }) => 60 + 6 * name.length)), this.area.clientWidth / 3);
+    return { l: 0, t: 0, r: titles ? 0 : beside, b: titles ? 34 : 0, autoexpand: false };
   }
 
-  // Axis ranges that show these nodes, at the same scale across and down.
-  fitted(nodes) {
+  pixels() {
+    const { r, b } = this.margin();
+    return [this.area.clientWidth - r, this.area.clientHeight - b];
+  }
+
+  // Draw with these nodes filling the view, at the same scale across and down.
+  fit(nodes = this.shownNodes()) {
     const { margin } = this.item.labels;
-    const { width, height } = this.area.querySelector(".nsewdrag").getBBox();
+    const pixels = this.pixels();
     const ends = Object.values(this.coordinates(nodes)).map((values) => [
       values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))]);
     const [across, down] = ends.map(([low, high]) => Math.max(high - low, 3));
-    const scale = Math.max(Math.min((width - 2 * margin) / across, (height - margin * 1.4) / down), 0.1);
-    const range = ([low, high], pixels) => [-1, 1].map((side) => (low + high + (side * pixels) / scale) / 2);
-    return { "xaxis.range": range(ends[0], width), "yaxis.range": range(ends[1], height) };
+    const scale = Math.max(Math.min((pixels[0] - 2 * margin) / across, (pixels[1] - margin * 1.2) / down), 0.1);
+    this.ranges = ends.map(([low, high], axis) => [-1, 1].map((side) => (low + high + (side * pixels[axis]) / scale) / 2));
+    return this.draw();
   }
 
-  fit(nodes = this.shownNodes()) {
-    return Plotly.relayout(this.area, this.fitted(nodes));
+  async start() {
+    await this.fit();
+    // After a pan or a zoom, other labels fit.
+    this.area.on("plotly_relayout", () => {
+      this.ranges = [this.area.layout.xaxis.range, this.area.layout.yaxis.range];
+      this.drawSoon();
+    });
   }
 
-  layout() {
-    const axis = (name) => ({ visible: false, range: this.area.layout?.[name].range ?? [0, 1] });
-    const legend = { itemclick: false, itemdoubleclick: false, font: { size: 11 }, tracegroupgap: 12 };
-    const below = { orientation: "h", x: 0.01, y: 0, yanchor: "top", traceorder: "normal" };
-    const beside = { x: 1, y: 0.96, traceorder: "grouped" };
-    return {
-      xaxis: axis("xaxis"), yaxis: { ...axis("yaxis"), scaleanchor: "x" }, dragmode: "pan",
-      margin: { l: 0, t: 0, b: this.item.titles ? 34 : 0, r: this.item.titles ? 0 : 175 },
-      legend: { ...legend, ...(this.item.titles ? below : beside) },
-    };
+  // Many quick changes, as from a slider, cost one drawing.
+  drawSoon() {
+    this.pending ??= new Promise(requestAnimationFrame).then(() => {
+      this.pending = null;
+      return this.draw();
+    });
+    return this.pending;
   }
 
-  async draw() {
-    const first = !this.area.layout;
+  draw() {
+    const { titles, opacity } = this.item;
     const [edges, focus, { selected }] = [this.shownEdges(), this.focus(), this.state];
     const own = selected === null ? [] : this.edgesOf(selected);
     const hovered = selected === null ? edges : own;
     const data = [
-      ...this.edgeTraces(edges, this.item.opacity * (focus ? FADED * 1.5 : 1)),
-      ...this.edgeTraces(own, 1),
       this.edgeMidpoints(hovered.length <= MOST_HOVERED_EDGES ? hovered : []),
       ...this.edgeLegend(edges),
       ...this.nodeTraces(this.shownNodes(), focus),
-      first ? { x: [], y: [], showlegend: false } : this.labelTrace(),
+      this.labelTrace(focus),
     ];
-    if (this.item.titles) data.forEach((trace) => delete trace.legendgrouptitle);
+    const layout = {
+      shapes: [...this.edgeShapes(edges, focus ? opacity * FADED : opacity), ...this.edgeShapes(own, 1)],
+      xaxis: { visible: false, range: this.ranges[0] },
+      yaxis: { visible: false, range: this.ranges[1], scaleanchor: "x" },
+      dragmode: "pan",
+      margin: this.margin(),
+      legend: {
+        itemclick: false, itemdoubleclick: false, font: { size: 11 }, tracegroupgap: 12,
+        ...(titles ? { orientation: "h", x: 0.01, y: 0, yanchor: "top", traceorder: "normal" } : { x: 1, y: 0.96 }),
+      },
+    };
     const whole = { name: "whole", title: "Whole network", icon: Plotly.Icons.home, click: () => this.fit() };
-    await plot(this.area, { data, layout: this.layout() }, {
-      scrollZoom: !this.item.titles, doubleClick: false, modeBarButtons: [["toImage", "zoomIn2d", "zoomOut2d", whole]],
-    });
-    if (!first) return;
-    await this.fit();
-    await this.relabel();
-    this.area.on("plotly_relayout", () => this.relabel());
+    this.buttons ??= [["toImage", "zoomIn2d", "zoomOut2d", whole]];
+    return plot(this.area, { data, layout }, { scrollZoom: !titles, doubleClick: false, modeBarButtons: this.buttons });
   }
 }
 
@@ -188,7 +198,7 @@ async function showPanels(target, item) {
   const areas = item.titles.map(() => element("div", { className: "plot" }));
   target.append(...item.titles.map((title, index) => element("div", {}, element("h3", {}, title), areas[index])));
   for (const [index, area] of areas.entries()) {
-    await new NetworkPlot(area, item, { edgeColouring: index }).draw();
+    await new NetworkPlot(area, item, { edgeColouring: index }).start();
     await new Promise((resume) => setTimeout(resume));
   }
 }

@@ -3,7 +3,12 @@
 
 const PAGE_ROWS = 15;
 
+// IDs can be whole sequences, so on the page they follow the labels and the numbers.
+const LAST_COLUMNS = ["source", "target", "feature-id", "taxon"];
+
 function showTable(target, { data, file }) {
+  data.sort((a, b) => LAST_COLUMNS.indexOf(a.name) - LAST_COLUMNS.indexOf(b.name));
+  const whole = data.map(({ values }) => values.every((value) => value === null || Number.isInteger(value)));
   const all = indices(data[0].values.length);
   const classes = data.map(({ values }) => (values.some((v) => typeof v === "number") ? "number" : ""));
   let query = "";
@@ -33,7 +38,7 @@ function showTable(target, { data, file }) {
 
   function cells(row) {
     return data.map(({ values }, index) =>
-      element("td", { className: classes[index], title: values[row] ?? "" }, asText(values[row])));
+      element("td", { className: classes[index], title: values[row] ?? "" }, asText(values[row], whole[index])));
   }
 
   function update() {
