@@ -1,0 +1,129 @@
+"""What pages write, checked without a browser."""
+
+from itertools import combinations
+from xml.etree import ElementTree
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from graph_examples import HOSTILE, network, planted
+from page_examples import NETWORKS, PAGES
+from scipy.spatial.distance import pdist
+
+from q2_micronet.analysis.graphs import graph_of
+from q2_micronet.network import Network
+from q2_micronet.report import colours
+from q2_micronet.report.annotation import ranks, with_metadata, with_taxonomy
+from q2_micronet.report.compare import compare
+from q2_micronet.report.evaluate import evaluate
+from q2_micronet.report.explore import explore
+from q2_micronet.report.labelling import Labeller
+from q2_micronet.report.layout import layout
+from q2_micronet.report.stability import stability
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def read(path):
+    return pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_pages_repeat_and_hold_no_covariates_or_formulas(page, tmp_path):
+    for folder in ("first", "again"):
+        PAGES[page](str(tmp_path / folder), NETWORKS["hostile differential"]())
+    written = files(tmp_path / "first")
+    assert written == files(tmp_path / "again")
+    assert not any(b"private-value" in content for content in written.values())
+    for path in (tmp_path / "first").glob("*.tsv"):
+        table = read(path)
+        assert not any(cell.startswith("=") for cell in [*table, *table.to_numpy().ravel()])
+
+
+def test_downloads_keep_ids_and_numbers(tmp_path):
+    net = NETWORKS["hostile differential"]()
+    explore(tmp_path, net)
+    assert set(nx.read_graphml(tmp_path / "network.graphml")) == set(HOSTILE)
+    ids = read(tmp_path / "nodes.tsv").iloc[:, 0]
+    assert set(ids) == set(HOSTILE) - {"=SUM(A1)"} | {"'=SUM(A1)"}
+    assert sorted(map(float, read(tmp_path / "edges.tsv")["weight"])) == sorted(net.edges["weight"])
+    texts = set(ElementTree.parse(tmp_path / "network.svg").getroot().itertext())
+    assert {r"$\nosuch{$", "_hidden %{x} {{7*7}}", HOSTILE[1]} <= texts
+    assert (tmp_path / "network.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_evaluation_lists_each_network_by_its_method(tmp_path):
+    nets = {"0": network("ab bc ad", method="truth"), "1": network("", "abc", method="cdtr")}
+    evaluate(tmp_path, nets, network("ab cd"))
+    table = read(tmp_path / "evaluation.tsv").set_index("network")
+    assert table.loc["truth", ["true_positives", "false_positives"]].tolist() == ["1", "2"]
+    assert table.loc["cdtr", ["precision", "recall"]].tolist() == ["", "0.0"]
+    assert "cdtr lacks 1 feature" in (tmp_path / "index.html").read_text()
+
+
+def test_comparison_lists_each_edge_with_its_weights(tmp_path):
+    compare(tmp_path, {"x": network("ab bc"), "y": network("ba- cd")})
+    table = read(tmp_path / "edges.tsv")[["source", "target", "weight in x", "weight in y"]]
+    expected = [["a", "b", "0.5", "-0.5"], ["b", "c", "0.5", ""], ["c", "d", "", "0.5"]]
+    assert table.to_numpy().tolist() == expected
+
+
+def test_pages_refuse_what_they_cannot_show(tmp_path):
+    with pytest.raises(ValueError, match="micronet bootstrap"):
+        stability(tmp_path, network("ab"))
+    with pytest.raises(ValueError, match="no feature in common"):
+        compare(tmp_path, {"x": network("ab"), "y": network("cd")})
+    with pytest.raises(ValueError, match="no feature in common"):
+        evaluate(tmp_path, {"x": network("ab")}, network("cd"))
+    with pytest.raises(ValueError, match="none of the network's features"):
+        explore(tmp_path, network("ab"), feature_metadata=pd.DataFrame({"x": [1]}, index=["s1"]))
+
+
+def test_a_taxonomy_overrides_taxa_and_must_cover_a_plain_network():
+    net, taxonomy = planted(3, 1), pd.Series({"f0": "k__A; p__B", "f1": "k__A; p__C"})
+    with pytest.raises(ValueError, match="'f2'"):
+        with_taxonomy(net, taxonomy)
+    domains = Network(net.nodes.assign(domain="16S"), net.edges, net.model)
+    assert list(with_taxonomy(domains, taxonomy).nodes["label"]) == ["B", "C", "Name2"]
+
+
+def test_a_collapsed_network_is_its_own_taxonomy():
+    ids = ["k__A;f__B;g__uncultured", "k__A;f__C;g__uncultured", "k__A;f__C;__"]
+    net = Network.build(pd.DataFrame(index=ids), network("").edges, {})
+    for taxonomy in (None, pd.Series({"asv1": "k__Z"})):
+        genus = ranks(with_taxonomy(net, taxonomy))[3]
+        assert genus.name == "genus"
+        assert list(genus.fillna("")) == ["uncultured (B)", "uncultured (C)", ""]
+
+
+def test_metadata_is_matched_by_id_and_replaces_no_column():
+    net, names = with_metadata(network("ab bc"), pd.DataFrame({"degree": [7, 9]}, index=["c", "a"]))
+    assert names == ["degree (metadata)"] and list(net.nodes["degree"]) == [1, 2, 1]
+    assert list(net.nodes[names[0]].fillna(0)) == [9, 0, 7] and net.notes[-1]["ids"] == ["b"]
+
+
+def test_number_classes_are_named_for_their_values():
+    colouring = colours.by_number("x", pd.Series([*range(10), np.nan]))
+    names = [colouring["keys"][code]["name"] for code in colouring["codes"]]
+    assert names[:3] + names[-2:] == ["0 to 1", "0 to 1", "2 to 3", "8 to 9", "no value"]
+
+
+@pytest.mark.parametrize("n_edges", [0, 1, 60, 130, 400])
+def test_layout_keeps_nodes_and_components_apart(n_edges):
+    pairs = planted(150, n_edges).pairs
+    places = layout(150, pairs)
+    assert pdist(places).min() > 0.4
+    parts = [places[members] for members in graph_of(150, pairs).connected_components()]
+    for one, other in combinations(parts, 2):
+        assert ((one.max(0) < other.min(0)) | (other.max(0) < one.min(0))).any()
+
+
+def test_zooming_in_names_every_node_and_zooming_out_the_hubs():
+    net = planted(400, 900)
+    labeller = Labeller(net, layout(400, net.pairs), np.full(400, 8.0))
+    few = net.nodes["degree"].iloc[list(labeller.sides(20))]
+    assert 0 < len(few) < 40 and few.min() > net.nodes["degree"].quantile(0.85)
+    assert len(labeller.sides(300)) > 390
