@@ -106,7 +106,7 @@ def test_metadata_is_matched_by_id_and_replaces_no_column():
 
 
 def test_number_classes_are_named_for_their_values():
-    colouring = colours.by_number("x", pd.Series([*range(10), np.nan]))
+    colouring = colours.by_number("x", pd.Series([*range(10), np.inf]))
     names = [colouring["keys"][code]["name"] for code in colouring["codes"]]
     assert names[:3] + names[-2:] == ["0 to 1", "0 to 1", "2 to 3", "8 to 9", "no value"]
 

@@ -1,5 +1,6 @@
 import json
 import math
+from itertools import combinations, pairwise
 
 import networkx as nx
 import numpy as np
@@ -113,3 +114,11 @@ def test_results_repeat_with_the_seed():
     first, again = topology(net, random_seed=5), topology(net, random_seed=5)
     assert first.nodes.equals(again.nodes) and first.model == again.model
     assert not first.nodes["module"].equals(topology(net, random_seed=6).nodes["module"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_long_tail_has_vanishing_centrality_and_raises_no_warning():
+    clique = [a + b for a, b in combinations("ABCDEFGHIJ", 2)]
+    tail = [a + b for a, b in pairwise("Jabcdefghijklmnopqrstuvwxyz")]
+    scores = topology(network(" ".join(clique + tail))).nodes["eigenvector"]
+    assert (scores["J"], scores["z"]) == (1, 0)

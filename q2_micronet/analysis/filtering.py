@@ -53,7 +53,13 @@ def filter_edges(
     kept = f"Kept {len(edges):,} of {counted(len(network.edges), 'edge')}"
     notes = [note(f"{kept}: {', '.join(rules) or 'no condition was set'}.")]
 
-    stale = [name for name in _DERIVED if name in network.model and len(edges) < len(network.edges)]
+    stale = [
+        name
+        for name, columns in _DERIVED.items()
+        # GraphML carries the columns but not the model's entry.
+        if (name in network.model or set(columns) <= set(network.nodes))
+        and len(edges) < len(network.edges)
+    ]
     columns = [column for name in stale for column in _DERIVED[name] if column in network.nodes]
     if stale:
         also = f", with the node columns {listed(columns, len(columns))}" if columns else ""

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from threading import RLock
 
 import igraph
-import numpy as np
 
 from q2_micronet.arrays import Ints
 
@@ -14,7 +13,8 @@ _GENERATOR_IN_USE = RLock()
 
 
 def graph_of(n_nodes: int, pairs: Ints) -> igraph.Graph:
-    return igraph.Graph(n_nodes, np.asarray(pairs).tolist())
+    # Pair by pair: a list of thousands of small lists keeps the garbage collector busy.
+    return igraph.Graph(n_nodes, zip(*pairs.T.tolist()))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Modules, centralities and roles of nodes, and statistics of the whole network."""
 
 import math
+import warnings
 from collections import Counter
 
 import igraph
@@ -135,7 +136,9 @@ def _closeness(graph: igraph.Graph) -> Floats:
 def _eigenvector(graph: igraph.Graph, seed: int) -> Floats:
     """Only defined on a connected graph: so per component, scaled by its leading eigenvalue."""
     scores = np.zeros(graph.vcount())
-    with seeded(seed):
+    with seeded(seed), warnings.catch_warnings():
+        # Scores at the end of a long chain are nearly zero, and rightly so.
+        warnings.filterwarnings("ignore", ".*nearly zero")
         for members in graph.connected_components():
             if len(members) > 1:
                 part = graph.induced_subgraph(members)

@@ -75,7 +75,7 @@ def rule(along: str, value: float, text: str = "", colour: str = RED) -> Part:
     return {"type": "line", f"{other}ref": "paper", "line": style, **ends} | _named(text)
 
 
-def histogram(values: Any, bins: Any = 30, colour: str = BLUE, name: str = "") -> Part:
+def histogram(values: Any, bins: Any, colour: str = BLUE, name: str = "") -> Part:
     """Counted here, so that 100,000 values do not travel with the page."""
     counts, edges = np.histogram(values, bins)
     return bars((edges[:-1] + edges[1:]) / 2, counts, colour, name, width=np.diff(edges) * 0.92)
@@ -85,17 +85,15 @@ def against_null(null: Any, observed: float, x: str, y: str, marked: str = "obse
     """A distribution, and the one value that is to be judged by it."""
     values = np.asarray(null, dtype=float)
     values = values[np.isfinite(values)].round(10)
-    bins: Any = 30
+    low, high = np.min(values, initial=observed), np.max(values, initial=observed)
+    room = (high - low) / 10 or 1
+    bins: Any = int(np.clip(np.sqrt(len(np.unique(values))) * 1.5, 5, 30))
     if len(values) and (values == values.round()).all():
         step = np.ptp(values) // 30 + 1
-        bins = np.arange(values.min() - 0.5, values.max() + step, step)
-    elif len(values):
-        bins = int(np.clip(np.sqrt(len(np.unique(values))) * 1.5, 5, 30))
-    spread = np.ptp([*values, observed]) or 1
-    low, high = min([*values, observed]) - spread / 10, max([*values, observed]) + spread / 10
+        bins, room = np.arange(values.min() - 0.5, values.max() + step, step), room + step
     return figure(
         [histogram(values, bins, GREY)],
-        axis(x, range=[low, high]),
+        axis(x, range=[low - room, high + room]),
         y,
         shapes=[rule("x", observed, f"{marked}: {as_text(observed)}")],
     )

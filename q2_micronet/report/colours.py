@@ -65,18 +65,16 @@ def by_category(
 
 def by_number(name: str, values: pd.Series, cuts: Sequence[float] | None = None) -> Colouring:
     """Up to five classes: between `cuts`, or of about equal size."""
-    numbers = values.astype(float).where(np.isfinite(values.astype(float)))
-    classes = number_classes(numbers, len(_RAMP), cuts)
+    classes = number_classes(values, len(_RAMP), cuts)
     shades = np.linspace(0, len(_RAMP) - 1, len(classes.cat.categories)).round().astype(int)
     keys = [key(span, _RAMP[shade]) for span, shade in zip(classes.cat.categories, shades)]
-    codes = np.where(numbers.isna(), len(keys), classes.cat.codes)
+    codes = np.where(classes.isna(), len(keys), classes.cat.codes)
     return {"name": name, "keys": [*keys, key("no value", WHITE)], "codes": codes}
 
 
-def number_classes(
-    numbers: pd.Series, count: int, cuts: Sequence[float] | None = None
-) -> pd.Series:
+def number_classes(values: pd.Series, count: int, cuts: Sequence[float] | None = None) -> pd.Series:
     """Ordered categories, each named for the range of the values in it."""
+    numbers = finite(values)
     distinct = np.unique(numbers.dropna())
     if cuts is None:
         few = len(distinct) <= count
@@ -87,6 +85,10 @@ def number_classes(
         spans = [f"{low!r} to {high!r}" for low, high in classes.to_numpy().tolist()]
     codes = np.where(numbers.isna(), -1, np.searchsorted(classes["max"], numbers))
     return pd.Series(pd.Categorical.from_codes(codes, spans), index=numbers.index)
+
+
+def finite(values: pd.Series) -> pd.Series:
+    return values.astype(float).replace([np.inf, -np.inf], np.nan)
 
 
 def is_numeric(values: pd.Series) -> bool:

@@ -74,7 +74,7 @@ def fitted_scale(places: Floats, width: float, height: float) -> float:
 
 def _diameters(values: pd.Series, largest: float) -> Floats:
     """Area grows in step with the value."""
-    values = values.astype(float).where(np.isfinite(values.astype(float)))
+    values = colours.finite(values)
     above = (values - min(values.min(), 0)).fillna(0).to_numpy()
     return largest * np.sqrt(0.07 + 0.93 * above / (above.max() or 1))
 
