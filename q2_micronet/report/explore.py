@@ -92,7 +92,7 @@ def _fit_sections(network: Network) -> list[Section]:
         path = pd.DataFrame(selection["path"]).sort_values("x")
         chosen = selection.get("chosen")
         marks = [charts.rule("x", chosen, f"chosen: {as_text(chosen)}")] if chosen else []
-        x = charts.axis(selection["x_label"], type="log")
+        x = charts.axis(selection["x_label"], type="log", minorloglabels="complete")
         curves = [
             charts.line(path["x"], path[column]) | {"mode": "lines+markers"}
             for column in ("y", "edges")
