@@ -3,7 +3,7 @@
 from qiime2.plugin import Plugin
 
 from q2_micronet import __version__
-from q2_micronet.plugin import types
+from q2_micronet.plugin import estimators, networks, pages, resampling, simulation, types
 
 plugin = Plugin(
     name="micronet",
@@ -17,4 +17,5 @@ plugin = Plugin(
     ),
 )
 
-types.register(plugin)
+for part in (types, estimators, resampling, networks, pages, simulation):
+    part.register(plugin)

@@ -11,6 +11,7 @@ from q2_micronet.files.edge_list import read_edge_list
 from q2_micronet.files.graphml import read_graphml
 from q2_micronet.files.model_json import read_model
 from q2_micronet.network import Network
+from q2_micronet.replicates import Batch
 
 
 def _validate(check: Callable[..., object], stored: object, *arguments: str) -> None:
@@ -81,7 +82,20 @@ class MicronetGraphMLFormat(model.TextFileFormat):
         _validate(read_graphml, self)
 
 
+class MicronetReplicatesFormat(model.TextFileFormat):
+    """A batch of refits, as JSON."""
+
+    def _validate_(self, level: str) -> None:
+        _validate(Batch.read, self)
+
+
+MicronetReplicatesDirectoryFormat = model.SingleFileDirectoryFormat(
+    "MicronetReplicatesDirectoryFormat", "replicates.json", MicronetReplicatesFormat
+)
+
 FORMATS = (
+    MicronetReplicatesFormat,
+    MicronetReplicatesDirectoryFormat,
     MicronetModelFormat,
     MicronetNodesFormat,
     MicronetEdgesFormat,

@@ -21,7 +21,9 @@ from q2_micronet.plugin.formats import (
     MicronetEdgeListFormat,
     MicronetGraphMLFormat,
     MicronetNetworkDirectoryFormat,
+    MicronetReplicatesFormat,
 )
+from q2_micronet.replicates import Batch
 
 
 def _stored(format_: type, write: Callable[[Any, str], None], data: Any) -> Any:
@@ -82,8 +84,18 @@ def _transformer(source: type, target: type) -> Callable[[Any], Any]:
     return transform
 
 
+def _write_batch(batch: Batch) -> MicronetReplicatesFormat:
+    return _stored(MicronetReplicatesFormat, Batch.write, batch)
+
+
+def _read_batch(stored: MicronetReplicatesFormat) -> Batch:
+    return Batch.read(str(stored))
+
+
 def register_transformers(plugin: Plugin) -> None:
     """Only pairs with a folder on one side: a pair that two plugins register stops them all."""
+    plugin.register_transformer(_write_batch)
+    plugin.register_transformer(_read_batch)
     for source in _READERS:
         for target in _WRITERS:
             if source is not target and (source in _FOLDERS or target in _FOLDERS):

@@ -7,17 +7,21 @@ from q2_micronet.plugin.formats import (
     FORMATS,
     MicronetDifferentialDirectoryFormat,
     MicronetNetworkDirectoryFormat,
+    MicronetReplicatesDirectoryFormat,
 )
 from q2_micronet.plugin.transformers import register_transformers
 
 MicrobialNetwork = SemanticType("MicrobialNetwork")
 DifferentialNetwork = SemanticType("DifferentialNetwork")
+MicronetReplicates = SemanticType("MicronetReplicates")
 ZeroPreservingCLR = SemanticType("ZeroPreservingCLR", variant_of=FeatureTable.field["content"])
 
 
 def register(plugin: Plugin) -> None:
     plugin.register_formats(*FORMATS)
-    plugin.register_semantic_types(MicrobialNetwork, DifferentialNetwork, ZeroPreservingCLR)
+    plugin.register_semantic_types(
+        MicrobialNetwork, DifferentialNetwork, MicronetReplicates, ZeroPreservingCLR
+    )
     plugin.register_artifact_class(
         MicrobialNetwork,
         MicronetNetworkDirectoryFormat,
@@ -32,5 +36,10 @@ def register(plugin: Plugin) -> None:
         FeatureTable[ZeroPreservingCLR],
         BIOMV210DirFmt,
         description="Centred log-ratios over each sample's present features, with zeros kept.",
+    )
+    plugin.register_artifact_class(
+        MicronetReplicates,
+        MicronetReplicatesDirectoryFormat,
+        description="A batch of refits on its way between the steps of a pipeline.",
     )
     register_transformers(plugin)

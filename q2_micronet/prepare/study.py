@@ -18,7 +18,8 @@ from q2_micronet.prepare import metadata as sample_metadata
 from q2_micronet.prepare import taxonomy
 from q2_micronet.prepare.data import MIN_FEATURES, MIN_SAMPLES, Data
 from q2_micronet.prepare.limits import check_size
-from q2_micronet.prepare.tables import Table
+from q2_micronet.prepare.relabelling import check_relabelling
+from q2_micronet.prepare.tables import AnyTable, Table
 from q2_micronet.recipe import Recipe
 
 #: Node IDs, each with the table's features that are summed into it.
@@ -43,6 +44,38 @@ class Study:
     design: dict[str, Any]
     notes: list[Note]
 
+    def model(self) -> dict[str, Any]:
+        """The part of a network's model.json that does not depend on the fit."""
+        return {
+            "method": self.recipe.estimator,
+            "n_samples": self.data.n_samples,
+            "recipe": self.recipe.to_json() | {"design": self.design},
+            "notes": self.notes,
+        }
+
+
+def as_domains(
+    table: AnyTable,
+    taxonomy: pd.Series | None = None,
+    extra_tables: Mapping[str, AnyTable] | None = None,
+    extra_taxonomies: Mapping[str, pd.Series] | None = None,
+) -> list[Domain]:
+    """Pair each table with its taxonomy: by name where the names agree, else by position."""
+    tables, taxonomies = extra_tables or {}, extra_taxonomies or {}
+    if not taxonomies.keys() <= tables.keys():
+        if len(taxonomies) != len(tables):
+            raise ValueError(
+                f"There are {counted(len(tables), 'extra table')} but {len(taxonomies)} extra "
+                "taxonomies. Give one per table, in the same order or under the same names."
+            )
+        taxonomies = dict(zip(tables, taxonomies.values()))
+    domains = [Domain("table-1", Table.read(table), taxonomy)]
+    for number, (key, extra) in enumerate(tables.items(), 2):
+        # QIIME 2 numbers the members of a collection that has no names.
+        name = f"table-{number}" if str(key) == str(number - 2) else str(key)
+        domains.append(Domain(name, Table.read(extra), taxonomies.get(key)))
+    return domains
+
 
 def prepare(domains: Sequence[Domain], metadata: pd.DataFrame | None, recipe: Recipe) -> Study:
     recipe = recipe.resolved()
@@ -62,7 +95,11 @@ def prepare(domains: Sequence[Domain], metadata: pd.DataFrame | None, recipe: Re
     groups = None if groups is None else groups[samples]
     _check_samples(samples, groups, recipe, notes)
 
-    design: dict[str, Any] = {"samples": list(samples), "members": members}
+    design: dict[str, Any] = {
+        "table_digests": [domain.table.digest() for domain in domains],
+        "samples": list(samples),
+        "members": members,
+    }
     flags = None if groups is None else groups.to_numpy()
     design["covariates"], dropped = sample_metadata.code_covariates(
         metadata, recipe.covariates, samples, flags
@@ -73,6 +110,8 @@ def prepare(domains: Sequence[Domain], metadata: pd.DataFrame | None, recipe: Re
         if name is not None:
             design[key] = sample_metadata.codes(metadata, name, samples).tolist()
     data = restore([domain.table for domain in domains], design)
+    if flags is not None:
+        check_relabelling(data, recipe, notes)
     nodes = _describe_nodes(domains, members, data, recipe, notes)
     return Study(data, nodes, recipe, design, notes + dropped)
 

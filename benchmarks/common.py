@@ -1,0 +1,39 @@
+"""What the benchmarks share: the public tables, and how results are printed."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+ROOT = Path(__file__).resolve().parents[1]
+RESULTS = ROOT / "benchmarks" / "results"
+sys.path.append(str(ROOT / "tests"))
+
+import shared_data  # noqa: E402
+
+HAS_SHARED = shared_data.SHARED.exists()
+
+
+def risk_star():
+    """`risk` with samples of at least 1,000 reads and features in 5% of them."""
+    table = shared_data.table("risk")
+    table = table[table.sum(axis=1) >= 1000]
+    return table.loc[:, (table > 0).mean() >= 0.05]
+
+
+def mean_and_error(values):
+    values = np.asarray(values, dtype=float)
+    error = values.std(ddof=1) / np.sqrt(len(values)) if len(values) > 1 else 0.0
+    return f"{values.mean():.3f} ({error:.3f})"
+
+
+def report(title, frame, name):
+    """Print a table in Markdown, and keep it under benchmarks/results."""
+    frame = frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index()
+    rows = [list(frame.columns), ["---"] * frame.shape[1], *frame.to_numpy().tolist()]
+    lines = ["| " + " | ".join(map(str, row)) + " |" for row in rows]
+    text = "\n".join([f"### {title}", "", *lines, ""])
+    RESULTS.mkdir(exist_ok=True)
+    (RESULTS / f"{name}.md").write_text(text)
+    print(text, flush=True)

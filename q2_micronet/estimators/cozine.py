@@ -1,0 +1,253 @@
+"""COZINE (Ha et al. 2020): a hurdle regression of each feature on the others, by group lasso."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+
+from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.estimators.problem import Estimate, Problem, Score, Solution, selection_record
+from q2_micronet.estimators.selection import in_batches, select
+from q2_micronet.prepare.data import Data
+from q2_micronet.prepare.hurdle import HurdleDesign
+from q2_micronet.recipe import Recipe
+from q2_micronet.solvers import neighbour_choice, neighbourhood
+from q2_micronet.solvers.neighbourhood import Model, Node
+from q2_micronet.solvers.newton import BLOCK
+from q2_micronet.workers import Workers, chunks
+
+WEIGHT = (
+    "Signed strength on the scale of a partial correlation: sqrt(1 - exp(-D/n)), where D is the "
+    "deviance that one feature explains in the other, given their other neighbours."
+)
+Result = TypeVar("Result")
+
+#: A neighbour must explain a deviance that chance exceeds this many times per regression.
+_CHANCE_NEIGHBOURS = 0.2
+#: ... and in the whole network, this many times per neighbour that is kept.
+_CHANCE_SHARE = 0.06
+_SLACK = 1e-3
+
+
+class Start(NamedTuple):
+    """One regression at its null model."""
+
+    node: Node
+    null: Model
+    weights: Floats
+    scores: Floats
+
+
+class Blocks(NamedTuple):
+    """Directed links, one row each: a predictor's part in a response's regression."""
+
+    response: Ints
+    predictor: Ints
+    #: Columns a_y, b_y, a_v, b_v of the refit, and the same in standard deviations.
+    coefficients: Floats
+    standardised: Floats
+    deviance: Floats
+    tail: Floats
+    converged: Bools
+
+
+class Cozine(Problem):
+    step = 0.93
+    stars_step = 0.9
+    presence_only = False
+
+    def __init__(self, data: Data, recipe: Recipe, workers: Workers) -> None:
+        super().__init__(data, recipe, workers)
+        self.design = HurdleDesign(data, recipe.adjust_depth, self.presence_only)
+        self.predictors = self.design.predictors
+
+    def each_node(self, work: Callable[[Start], Result], label: str | None = None) -> list[Result]:
+        def run(features: Ints) -> list[Result]:
+            results = []
+            for node in self.workers.track(self.design.nodes(features), None):
+                null = neighbourhood.null_model(self.predictors, node)
+                weights = neighbourhood.penalty_weights(self.predictors, null.fit.state)
+                scores = neighbourhood.entry_scores(self.predictors, node, null.fit.state, weights)
+                results.append(work(Start(node, null, weights, scores)))
+            return results
+
+        batches = self.workers.map(run, chunks(self.data.n_features, 16), label)
+        return [result for batch in batches for result in batch]
+
+    @cached_property
+    def top(self) -> float:  # type: ignore[override]
+        return max(1e-9, *self.each_node(lambda start: float(start.scores.max())))
+
+    def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:
+        """A solution's state holds, per node, its penalised model and its refit's deviance."""
+
+        def solve(batch: list[float]) -> list[tuple[NodeFit, ...]]:
+            return list(zip(*self.each_node(lambda origin: self._node_path(origin, batch))))
+
+        for penalty, fits in in_batches(solve, list(penalties)):
+            links = [(i, j) for i, fit in enumerate(fits) for j in fit.members]
+            pairs = np.unique(np.sort(np.array(links, dtype=int).reshape(-1, 2)), axis=0)
+            converged = all(fit.converged for fit in fits)
+            yield Solution(penalty, pairs, np.ones(len(pairs)), converged, fits)
+
+    def _node_path(self, start: Start, penalties: Sequence[float]) -> list["NodeFit"]:
+        model, refit, scores, fits = start.null, start.null, start.scores, []
+        for penalty in penalties:
+            arguments = self.predictors, start.node
+            model, scores = neighbourhood.solve(
+                *arguments, model, scores, start.weights, penalty, _SLACK
+            )
+            scored = self.recipe.selection == "bic" and self.recipe.penalty is None
+            if scored and set(model.members) != set(refit.members):
+                refit = neighbour_choice.refit(*arguments, model.members, refit, start.weights)
+            loss = refit.fit.state.presence_loss + refit.fit.state.value_loss
+            deviance = 2 * self.data.n_samples * loss
+            fits.append(NodeFit(model.members, model.fit.theta, deviance, model.fit.converged))
+        return fits
+
+    def score(self, solution: Solution) -> Score:
+        """The paper's BIC, on each node's support refitted without penalty."""
+        parameters = sum(len(fit.members) for fit in solution.state) * (
+            1 if self.presence_only else BLOCK
+        )
+        deviance = sum(fit.deviance for fit in solution.state)
+        return Score(deviance, parameters * np.log(self.data.n_samples))
+
+    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
+        free = np.zeros(self.data.n_features)
+
+        def weigh(start: Start) -> Blocks:
+            fit = solution.state[start.node.position]
+            model = Model(fit.members, start.null.fit._replace(theta=fit.theta))
+            return self._blocks(start, model, free)
+
+        blocks = _joined(self.each_node(weigh))
+        return self._edges(blocks, selection, solution.converged)
+
+    def select_per_node(self) -> Estimate:
+        """Our `ebic`: each node walks its own path, and pays a price for each neighbour."""
+        p = self.data.n_features
+        price_by_freedom = np.r_[np.inf, chdtri(np.arange(1, BLOCK + 1), _CHANCE_NEIGHBOURS / p)]
+
+        def choose(start: Start) -> tuple[Blocks, float]:
+            prices = price_by_freedom[self._freedom(start.node)]
+            usable = start.node.response.v.sum() if start.node.response.models_value else np.inf
+            # In a composition, most features together stand in for the rest, so a neighbourhood
+            # means something only while it is a minority.
+            most = int(max(min(self.data.n_samples / 6, usable / 3, p / 3 + 1, 100), 1))
+            model, penalty, _ = neighbour_choice.walk_path(
+                self.predictors, start.node, start.null, start.scores, start.weights, prices, most
+            )
+            return self._blocks(start, model, prices), penalty
+
+        results = self.each_node(choose, "Features, in batches")
+        blocks = _joined([own for own, _ in results])
+        # A dominant feature's links are judged in its own regression; see prepare/depth.py.
+        dominant = self.design.dominant
+        blocks = _rows(blocks, dominant[blocks.response] | ~dominant[blocks.predictor])
+        blocks = _rows(blocks, np.argsort(blocks.tail, kind="stable"))
+        # The price falls as the network grows, as the extended BIC's term in log C(pairs, edges).
+        chance = blocks.tail * p * (p - 1) / np.arange(1, len(blocks.tail) + 1)
+        kept = np.flatnonzero(chance <= _CHANCE_SHARE).max(initial=-1) + 1
+        shown = np.unique(np.linspace(0, len(chance) - 1, 40 * bool(len(chance))).astype(int))
+        keys = np.sort(np.column_stack([blocks.response, blocks.predictor])) @ [p, 1]
+        firsts = np.sort(np.unique(keys, return_index=True)[1])
+        record = selection_record(
+            "ebic",
+            "Share of links expected by chance",
+            int(kept) or None,
+            [(k + 1, min(chance[k], 1), np.searchsorted(firsts, k, "right")) for k in shown],
+            "Directed links kept, strongest first",
+        )
+        record["node_penalties"] = [float(f"{penalty:.4g}") for _, penalty in results]
+        return self._edges(_rows(blocks, np.arange(kept)), record, True)
+
+    def _freedom(self, node: Node) -> Ints:
+        """Per predictor, how many of its block's four parameters the data can determine."""
+        return self._varying * (node.response.models_presence + node.response.models_value)
+
+    @cached_property
+    def _varying(self) -> Ints:
+        return (self.predictors.spread > 1e-12).sum(axis=1)
+
+    def _blocks(self, start: Start, model: Model, prices: Floats) -> Blocks:
+        node, deviance, corrected = start.node, np.empty(0), np.empty(0)
+        if len(model.members):
+            model, deviance, corrected = neighbour_choice.weigh_members(
+                self.predictors, node, model, start.weights, prices
+            )
+        members, theta = model.members, model.fit.theta
+        coefficients = theta[len(theta) - BLOCK * len(members) :].reshape(-1, BLOCK)
+        information = model.fit.state.curvatures[[0, 2]].sum(axis=1)
+        units = self.predictors.spread[members, :, None] * information
+        return Blocks(
+            np.full(len(members), node.position),
+            members,
+            coefficients,
+            coefficients * np.sqrt(units.reshape(-1, BLOCK)),
+            deviance,
+            chdtrc(np.maximum(self._freedom(node)[members], 1), corrected),
+            np.full(len(members), model.fit.converged),
+        )
+
+    def _edges(self, blocks: Blocks, selection: dict[str, Any], converged: bool) -> Estimate:
+        """An edge exists if either direction does; its figures are the mean of those that do."""
+        ends = np.column_stack([blocks.response, blocks.predictor])
+        pairs, edge, directions = np.unique(
+            np.sort(ends), axis=0, return_inverse=True, return_counts=True
+        )
+
+        def mean(values: Floats) -> Floats:
+            return np.bincount(edge.ravel(), values, len(pairs)) / directions
+
+        def parts(values: Floats) -> list[Floats]:
+            """Presence, abundance, and the two mixed terms as seen from the source."""
+            a_y, b_y, a_v, b_v = values.T
+            forward = blocks.response < blocks.predictor
+            mixed = np.where(forward, a_y, b_v), np.where(forward, b_v, a_y)
+            return [mean(part) for part in (a_v, b_y, *mixed)]
+
+        effects = np.array(parts(blocks.standardised))
+        sign = np.where((effects * np.abs(effects)).sum(axis=0) < 0, -1.0, 1.0)
+        columns: dict[str, Any] = {
+            "weight": sign * np.sqrt(-np.expm1(-mean(blocks.deviance) / self.data.n_samples))
+        }
+        columns |= zip(_PARTS[:1] if self.presence_only else _PARTS, parts(blocks.coefficients))
+        if not self.presence_only:
+            strongest = np.abs(effects).argmax(axis=0)
+            columns["driver"] = np.array(["presence", "abundance", "mixed", "mixed"])[strongest]
+        return Estimate(pairs, columns, selection, converged and bool(blocks.converged.all()))
+
+    def estimate(self) -> Estimate:
+        if self.recipe.selection == "ebic" and self.recipe.penalty is None:
+            return self.select_per_node()
+        return select(self)
+
+
+class NodeFit(NamedTuple):
+    members: Ints
+    theta: Floats
+    deviance: float
+    converged: bool
+
+
+_PARTS = (
+    "presence_presence",
+    "abundance_abundance",
+    "source_presence_target_abundance",
+    "source_abundance_target_presence",
+)
+
+
+def _joined(blocks: list[Blocks]) -> Blocks:
+    return Blocks(*map(np.concatenate, zip(*blocks)))
+
+
+def _rows(blocks: Blocks, rows: Ints | Bools) -> Blocks:
+    return Blocks._make(column[rows] for column in blocks)
+
+
+def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
+    return Cozine(data, recipe, workers).estimate()

@@ -1,0 +1,159 @@
+"""What the two-group estimators share: their input, selection by permutation, and edge columns."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from q2_micronet.arrays import Bools, Floats, Ints, generator
+from q2_micronet.estimators.closure import unbiased_correlation
+from q2_micronet.estimators.problem import (
+    Estimate,
+    Problem,
+    Solution,
+    at,
+    selection_record,
+    upper_pairs,
+)
+from q2_micronet.estimators.selection import grid, in_batches, select
+from q2_micronet.messages import note
+from q2_micronet.prepare.data import Data
+from q2_micronet.prepare.depth import adjusted_clr, match_depths
+from q2_micronet.prepare.relabelling import relabel
+from q2_micronet.recipe import Recipe
+from q2_micronet.solvers.conditional import partial_correlation, stepwise
+from q2_micronet.solvers.regression import covariance
+from q2_micronet.workers import Workers
+
+WEIGHT = (
+    "The change in association, shrunk toward zero by the penalty. Positive means that the two "
+    "go together more in the comparison group than in the reference."
+)
+_STEP = 0.93
+#: A refitted association, or its change, is there when it is this many standard errors.
+_STANDARD_ERRORS = 2.5
+
+
+class DifferentialProblem(Problem):
+    """Works on residuals, without each group's means, so that relabelling mixes only covariances."""
+
+    def __init__(self, data: Data, recipe: Recipe, workers: Workers) -> None:
+        self.notes = []
+        if recipe.adjust_depth:
+            thinned = match_depths(data, generator(recipe.random_seed, 0))
+            kept = thinned.depth.sum() / data.depth.sum()
+            message = (
+                f"Both groups were thinned to the same depths, which kept {kept:.0%} of reads."
+            )
+            data, self.notes = thinned, [note(message)]
+        super().__init__(data, recipe, workers)
+        self.values = adjusted_clr(data.with_groups_as_covariate(), recipe)
+        self.split(data.groups)
+
+    def split(self, groups: Bools) -> None:
+        #: The reference's covariance, then the comparison's; and their sizes.
+        self.s = np.stack([covariance(self.values[side]) for side in (~groups, groups)])
+        self.s += 1e-10 * np.eye(self.data.n_features)
+        self.sizes = np.array([(~groups).sum(), groups.sum()])
+        self.begin()
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Set `top`, and whatever else the method derives from the covariances."""
+
+    def refitted(self, pairs: Ints) -> Floats:
+        """Groups by pairs: partial correlations, given both ends' stepwise neighbours there."""
+        p, values = self.data.n_features, np.empty((2, len(pairs)))
+        for side, n in enumerate(self.sizes):
+            matrix = unbiased_correlation(self.s[side], self.data)
+            settings = np.zeros(p), float(n - 1)
+            near = {node: stepwise(matrix, node, *settings)[0] for node in np.unique(pairs)}
+            values[side] = [
+                partial_correlation(matrix, i, j, np.union1d(near[i], near[j])) for i, j in pairs
+            ]
+        return values
+
+    def associations(self, solution: Solution) -> tuple[Floats, Bools]:
+        """Groups by edges: each edge's association in each group, and whether it is there."""
+        values = self.refitted(solution.pairs)
+        return values, np.abs(values) * np.sqrt(self.sizes)[:, None] > _STANDARD_ERRORS
+
+    def confirmed(self, solution: Solution) -> Solution:
+        """Without the edges that only make up for the shrinkage of strong changes beside them."""
+        before, after = np.arctanh(self.refitted(solution.pairs))
+        z = np.sign(solution.weight) * (after - before) / np.sqrt((1 / self.sizes).sum())
+        kept = z > _STANDARD_ERRORS
+        return replace(solution, pairs=solution.pairs[kept], weight=solution.weight[kept])
+
+    def relabelled(self, permutation: int) -> "DifferentialProblem":
+        other = copy(self)
+        other.workers = self.workers.nested
+        other.split(relabel(self.data, generator(self.recipe.random_seed, 1, permutation)))
+        return other
+
+    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
+        (before, after), (was, now) = self.associations(solution)
+        change = np.select(
+            [now & ~was, was & ~now, was & now & (before * after < 0), abs(after) > abs(before)],
+            ["gained", "lost", "reversed", "stronger"],
+            "weaker",
+        )
+        columns = {"weight": solution.weight, "reference_weight": before}
+        columns |= {"comparison_weight": after, "change": change}
+        return Estimate(solution.pairs, columns, selection, solution.converged, self.notes)
+
+
+def from_difference(
+    penalty: float, difference: Floats, scale: Floats, converged: bool, state: object
+) -> Solution:
+    """Edges from T2 - T1, for features with these standard deviations."""
+    pairs = upper_pairs(difference)
+    weight = np.tanh(-at(difference, pairs) * scale[pairs].prod(axis=1))
+    return Solution(penalty, pairs, weight, converged, state)
+
+
+def select_difference(problem: DifferentialProblem) -> Estimate:
+    """`permutation`: the smallest penalty at which relabelled data give at most `alpha` times as
+    many edges as the real groups."""
+    recipe = problem.recipe
+    if recipe.penalty is not None or recipe.selection != "permutation":
+        return select(problem)
+    if (recipe.permutations + 1) * recipe.alpha < 1:
+        raise ValueError(
+            f"{recipe.permutations} permutations cannot show an error rate as low as alpha, "
+            f"{recipe.alpha:g}. Use at least {int(np.ceil(1 / recipe.alpha)) - 1}."
+        )
+    penalties = grid(0.998 * problem.top, _STEP)
+    solutions = problem.path([1.0001 * problem.top, *penalties])
+    chosen, tried = next(solutions), []
+    for solution, chance in zip(solutions, _chance_edges(problem, penalties)):
+        edges = len(solution.pairs)
+        share = chance / max(edges, 1)
+        tried.append((solution.penalty, min(share, 1.0), edges))
+        if share <= recipe.alpha:
+            chosen = solution
+        elif share > 2 * recipe.alpha + 0.05 and chance > 1:
+            break
+    record = selection_record("permutation", "Share expected by chance", chosen.penalty, tried)
+    return problem.describe(problem.confirmed(chosen), record)
+
+
+def _chance_edges(problem: DifferentialProblem, penalties: list[float]) -> Iterator[float]:
+    """Per penalty, the mean number of edges between relabelled groups."""
+    count = problem.recipe.permutations
+
+    def means(batch: Sequence[float]) -> Sequence[float]:
+        def edges(permutation: int) -> Ints:
+            found = [
+                len(solution.pairs) for solution in problem.relabelled(permutation).path(batch)
+            ]
+            # Where there is no solution, as many edges as features is a fair guess.
+            return np.array(found + [problem.data.n_features] * (len(batch) - len(found)))
+
+        totals = np.sum(problem.workers.map(edges, range(count), "Permutations"), axis=0)
+        return ((1 + totals) / (1 + count)).tolist()
+
+    return (chance for _, chance in in_batches(means, penalties))

@@ -1,0 +1,108 @@
+"""What an estimator gives, and what a penalised one must offer so that it can be tuned."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from q2_micronet.arrays import Floats, Ints
+from q2_micronet.messages import Note
+from q2_micronet.prepare.data import Data
+from q2_micronet.recipe import Recipe
+from q2_micronet.workers import Workers
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Edges by feature position: `pairs` has one sorted row per edge."""
+
+    pairs: Ints
+    #: `weight` first, then the method's own.
+    columns: dict[str, Any]
+    selection: dict[str, Any]
+    converged: bool = True
+    notes: list[Note] = field(default_factory=list)
+    #: Each group's own network, from a method that fits them along with their difference.
+    groups: tuple["Estimate", ...] = ()
+
+
+@dataclass(frozen=True)
+class Solution:
+    penalty: float
+    pairs: Ints
+    weight: Floats
+    converged: bool = True
+    #: The solver's own result: a warm start, and the input of the criteria.
+    state: Any = None
+
+
+class Score(NamedTuple):
+    """An information criterion is the sum of these."""
+
+    misfit: float
+    charge: float
+
+
+class Problem(ABC):
+    """One method on one data set, at any penalty."""
+
+    #: The ratio of one penalty to the one before it.
+    step = 0.85
+    #: The same under StARS: that of SpiecEasi's 20 penalties down to 1%.
+    stars_step = 0.01 ** (1 / 19)
+    #: Whether the `bic` misfit is never negative, which lets a search prove that it may stop.
+    bounded_misfit = False
+    #: The smallest penalty that leaves the network empty.
+    top: float
+
+    def __init__(self, data: Data, recipe: Recipe, workers: Workers) -> None:
+        self.data, self.recipe, self.workers = data, recipe, workers
+
+    @abstractmethod
+    def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:
+        """Solutions at falling penalties, each as it is asked for. Ends early if none exists."""
+
+    @abstractmethod
+    def score(self, solution: Solution) -> Score:
+        """The criterion that the recipe selects by."""
+
+    def tolerance(self, penalty: float) -> float:
+        """A path only has to get supports right; the one fit that a user names is made precise."""
+        return penalty * (1e-6 if penalty == self.recipe.penalty else 1e-3)
+
+    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
+        return Estimate(solution.pairs, {"weight": solution.weight}, selection, solution.converged)
+
+
+def upper_pairs(matrix: np.ndarray) -> Ints:
+    """The non-zero entries above the diagonal."""
+    pairs = np.argwhere(matrix)
+    return pairs[pairs[:, 0] < pairs[:, 1]]
+
+
+def at(matrix: np.ndarray, pairs: Ints) -> np.ndarray:
+    return matrix[pairs[:, 0], pairs[:, 1]]
+
+
+def largest_off_diagonal(matrix: Floats) -> float:
+    sizes = np.abs(matrix)
+    np.fill_diagonal(sizes, 0.0)
+    return max(float(sizes.max()), 1e-9)
+
+
+def selection_record(
+    rule: str,
+    y_label: str = "",
+    chosen: float | None = None,
+    path: Sequence[tuple[float, float, int]] = (),
+    x_label: str = "Penalty",
+) -> dict[str, Any]:
+    """How the network was chosen, as model.json stores it."""
+    points = [
+        {"x": float(f"{x:.8g}"), "y": float(f"{y:.8g}"), "edges": int(edges)}
+        for x, y, edges in sorted(path, reverse=True)
+        if np.isfinite(y)
+    ]
+    return {"rule": rule, "x_label": x_label, "y_label": y_label, "chosen": chosen, "path": points}

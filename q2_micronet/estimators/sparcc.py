@@ -1,0 +1,54 @@
+"""SparCC (Friedman and Alm 2012): correlations of the unseen absolute abundances."""
+
+import numpy as np
+from scipy.special import digamma
+
+from q2_micronet.arrays import Floats, Ints, generator
+from q2_micronet.estimators.closure import shifted
+from q2_micronet.estimators.problem import Estimate
+from q2_micronet.estimators.testing import correlated_pairs
+from q2_micronet.prepare.data import Data
+from q2_micronet.prepare.depth import Adjustment
+from q2_micronet.recipe import Recipe
+from q2_micronet.solvers.regression import correlation, covariance
+from q2_micronet.solvers.sparcc import basis_variances
+from q2_micronet.workers import Workers, chunks
+
+WEIGHT = "Correlation of the log absolute abundances, not conditioned on the other features."
+_DRAWS = 50
+
+
+def correlations(data: Data, recipe: Recipe, workers: Workers) -> Floats:
+    """Upper triangle: the median over draws from each sample's Dirichlet posterior."""
+    adjustment, shape = Adjustment(data, recipe), data.counts + recipe.pseudocount
+    upper = np.triu(np.ones((data.n_features,) * 2, dtype=bool), 1)
+    draws = np.empty((_DRAWS, upper.sum()), dtype=np.float32)
+
+    def draw(number: int) -> None:
+        # Log-ratios do not need the gamma variables to be divided by their sum.
+        gammas = generator(recipe.random_seed, 0, number).standard_gamma(shape)
+        s = covariance(adjustment.clr(np.log(np.maximum(gammas, 1e-300))).astype(np.float32))
+        variances = np.concatenate([basis_variances(_block(s, own)) for own in data.domains()])
+        shifts = (variances.astype(np.float32) - np.diag(s)) / 2
+        draws[number] = correlation(shifted(s, shifts, data))[upper]
+
+    def median(pairs: Ints) -> Floats:
+        ordered = np.sort(draws[:, pairs[0] : pairs[-1] + 1].T.copy(), axis=1)
+        return ordered[:, [(_DRAWS - 1) // 2, _DRAWS // 2]].mean(axis=1)
+
+    workers.map(draw, range(_DRAWS), "Draws")
+    matrix = np.eye(data.n_features)
+    matrix[upper] = np.concatenate(workers.map(median, chunks(draws.shape[1], 8192)))
+    return matrix
+
+
+def _block(s: Floats, columns: Ints) -> Floats:
+    span = slice(columns[0], columns[-1] + 1)
+    return np.ascontiguousarray(s[span, span])
+
+
+def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
+    expected_logs = digamma(data.counts + recipe.pseudocount)
+    return correlated_pairs(
+        correlations(data, recipe, workers), expected_logs, data, recipe, workers
+    )

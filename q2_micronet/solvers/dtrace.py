@@ -1,0 +1,273 @@
+"""Lasso-penalised D-trace losses: <A T, T B>/2 - <T, C> over symmetric T.
+
+The gradient is (A T B + B T A)/2 - C. Coordinate descent runs on a working set of entries, and
+the whole gradient is formed only to check optimality.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from q2_micronet.arrays import Floats, Ints
+from q2_micronet.solvers.compiling import kernel
+from q2_micronet.solvers.lasso import add_scaled, dot, soft_threshold, violation
+
+_MAX_ROUNDS = 150
+_SWEEPS_PER_STEP = 5
+_STEPS_PER_ROUND = 8
+#: A loss that can provably fall to this many times its value is treated as unbounded.
+_RUNAWAY = 20
+
+
+class Minimum(NamedTuple):
+    matrix: Floats
+    gradient: Floats
+    converged: bool
+
+
+class Loss(ABC):
+    c: Floats
+    #: Each entry's multiple of the penalty.
+    weights: Floats
+
+    @abstractmethod
+    def gradient(self, t: Floats) -> Floats: ...
+
+    @abstractmethod
+    def sweeper(self, pairs: Ints, penalties: Floats) -> Callable[[Floats], tuple[float, float]]:
+        """A function that sweeps these entries' values in place.
+
+        It gives the objective before its first sweep and the largest move of its last.
+        """
+
+
+class SingleLoss(Loss):
+    """A is the identity, less each group's mean if `centred`; an update costs a node's degree."""
+
+    def __init__(self, b: Floats, c: Floats, weights: Floats, group: Ints, centred: bool) -> None:
+        self.b, self.c, self.weights, self.group = b, c, weights, group
+        self.share = centred / np.bincount(group)
+
+    def gradient(self, t: Floats) -> Floats:
+        product = (csr_matrix(t) if len(t) > 200 else t) @ self.b
+        for group in np.flatnonzero(self.share):
+            rows = self.group == group
+            product[rows] -= product[rows].mean(axis=0)
+        return (product + product.T) / 2 - self.c
+
+    def sweeper(self, pairs: Ints, penalties: Floats) -> Callable[[Floats], tuple[float, float]]:
+        off = np.flatnonzero(pairs[:, 0] != pairs[:, 1])
+        rows, others = np.vstack([pairs, pairs[off, ::-1]]).T
+        order = np.argsort(rows, kind="stable")
+        starts = np.searchsorted(rows[order], np.arange(len(self.b) + 1))
+        index = Incidence(starts, others[order], np.r_[np.arange(len(pairs)), off][order])
+        fixed = self.b, self.c, self.group, self.share, index, pairs, penalties
+        return lambda values: sweep_single(*fixed, values)
+
+
+class PairLoss(Loss):
+    """Any A and B; an update costs a row."""
+
+    def __init__(self, a: Floats, b: Floats, c: Floats) -> None:
+        self.a, self.b, self.c, self.weights = a, b, c, np.ones_like(c)
+
+    def apply(self, t: Floats) -> Floats:
+        used = np.flatnonzero(t.any(axis=0))
+        product = self.a[used].T @ (t[used][:, used] @ self.b[used])
+        return (product + product.T) / 2
+
+    def gradient(self, t: Floats) -> Floats:
+        return self.apply(t) - self.c
+
+    def sweeper(self, pairs: Ints, penalties: Floats) -> Callable[[Floats], tuple[float, float]]:
+        nodes, local = np.unique(pairs, return_inverse=True)
+        a, b, c = (matrix[np.ix_(nodes, nodes)] for matrix in (self.a, self.b, self.c))
+        return lambda values: sweep_pair(a, b, c, local.reshape(-1, 2), penalties, values)
+
+
+def minimise(
+    loss: Loss,
+    penalty: float,
+    start: Minimum,
+    tolerance: float,
+    check: Callable[[], None] = lambda: None,
+) -> Minimum | None:
+    """The minimum from a warm start, or None if the loss is unbounded at this penalty."""
+    t, gradient = start.matrix.copy(), start.gradient
+    for _ in range(_MAX_ROUNDS):
+        check()
+        pairs, worst = working_set(t, gradient, penalty, loss.weights)
+        if worst <= tolerance:
+            return Minimum(t, gradient, True)
+        cells = tuple(pairs.T)
+        off = pairs[:, 0] != pairs[:, 1]
+        penalties, before, old_slope = penalty * loss.weights[cells], t[cells], gradient[cells]
+        values = _accelerated(
+            loss.sweeper(pairs, penalties), before, max(tolerance, worst / 30) / 3
+        )
+        t[cells] = t[cells[::-1]] = values
+        gradient = loss.gradient(t)
+        # Any direction bounds the minimum from above. The drift is the one most likely to run off.
+        count, drift, linear = 1 + off, values - before, loss.c[cells]
+        fall = count @ (drift * linear - penalties * np.abs(drift))
+        curvature = count @ (drift * (gradient[cells] - old_slope))
+        value = count @ (values * (gradient[cells] - linear) / 2 + penalties * np.abs(values))
+        if fall > 1e-9 and fall**2 > 2 * _RUNAWAY * abs(value) * curvature:
+            return None
+    return Minimum(t, gradient, False)
+
+
+def _accelerated(
+    sweep: Callable[[Floats], tuple[float, float]], values: Floats, tolerance: float
+) -> Floats:
+    """Sweeps with Anderson extrapolation, which is kept only where it lowers the objective."""
+    starts, ends = [values], [values.copy()]
+    reached, move = sweep(ends[0])
+    for _ in range(_STEPS_PER_ROUND):
+        if move <= tolerance:
+            break
+        residuals = np.array(ends) - starts
+        gram = residuals @ residuals.T
+        mix = np.linalg.solve(gram / gram.trace() + 1e-10 * np.eye(len(gram)), np.ones(len(gram)))
+        guess = mix @ ends / mix.sum()
+        guess *= guess * ends[-1] > 0
+        swept = guess.copy()
+        objective, move = sweep(swept)
+        if objective > reached:
+            guess, swept = ends[-1], ends[-1].copy()
+            objective, move = sweep(swept)
+        starts.append(guess)
+        ends.append(swept)
+        reached = objective
+    return ends[-1]
+
+
+@kernel
+def working_set(t: Floats, gradient: Floats, penalty: float, weights: Floats) -> tuple[Ints, float]:
+    """Entries on or above the diagonal that are non-zero or want to be, and the worst violation."""
+    pairs = np.empty((len(t) * (len(t) + 1) // 2, 2), dtype=np.int64)
+    size, worst = 0, 0.0
+    for i in range(len(t)):
+        for j in range(i, len(t)):
+            distance = violation(gradient[i, j], t[i, j], penalty * weights[i, j])
+            if t[i, j] != 0 or distance > 0:
+                pairs[size, 0], pairs[size, 1] = i, j
+                size, worst = size + 1, max(worst, distance)
+    return pairs[:size].copy(), worst
+
+
+class Incidence(NamedTuple):
+    """For each row of T, its working entries: their column, and their place among the values."""
+
+    start: Ints
+    column: Ints
+    place: Ints
+
+
+@kernel
+def row_times(index: Incidence, values: Floats, row: int, vector: Floats) -> float:
+    total = 0.0
+    for entry in range(index.start[row], index.start[row + 1]):
+        total += values[index.place[entry]] * vector[index.column[entry]]
+    return total
+
+
+@kernel
+def curvature_of(a_ii: float, a_jj: float, a_ij: float, b: Floats, i: int, j: int) -> float:
+    if i == j:
+        return max(a_ii * b[i, i], 1e-12)
+    return max((a_ii * b[j, j] + a_jj * b[i, i]) / 2 + a_ij * b[i, j], 1e-12)
+
+
+@kernel
+def entry_objective(value: float, slope: float, linear: float, penalty: float, off: bool) -> float:
+    return (1 + off) * (value * (slope - linear) / 2 + penalty * abs(value))
+
+
+@kernel
+def sweep_single(
+    b: Floats,
+    c: Floats,
+    group: Ints,
+    share: Floats,
+    index: Incidence,
+    pairs: Ints,
+    penalties: Floats,
+    values: Floats,
+) -> tuple[float, float]:
+    means = np.zeros((len(share), len(b)))  # of each group's rows of T B
+    objective = largest = 0.0
+    # Pass -2 builds the means, pass -1 sums the objective, and the others descend.
+    for turn in range(-2, _SWEEPS_PER_STEP):
+        largest = 0.0
+        for e in range(len(values)):
+            i, j = pairs[e, 0], pairs[e, 1]
+            own, other, change = share[group[i]], share[group[j]], values[e]
+            if turn > -2:
+                slope = row_times(index, values, i, b[j]) + row_times(index, values, j, b[i])
+                slope = (slope - means[group[i], j] - means[group[j], i]) / 2 - c[i, j]
+                if turn == -1:
+                    objective += entry_objective(values[e], slope, c[i, j], penalties[e], i != j)
+                    continue
+                size = curvature_of(1 - own, 1 - other, -own * (group[i] == group[j]), b, i, j)
+                updated = soft_threshold(size * values[e] - slope, penalties[e]) / size
+                change, values[e] = updated - values[e], updated
+                largest = max(largest, abs(change) * size)
+            if change * own != 0:
+                add_scaled(means[group[i]], change * own, b[j])
+                if i != j:
+                    add_scaled(means[group[j]], change * other, b[i])
+    return objective, largest
+
+
+@kernel
+def add_to_product(product: Floats, right: Floats, i: int, j: int, change: float) -> None:
+    """Keep T x `right` up to date when the symmetric entry (i, j) of T changes."""
+    add_scaled(product[i], change, right[j])
+    if i != j:
+        add_scaled(product[j], change, right[i])
+
+
+@kernel
+def refresh_column(column: Floats, product: Floats, i: int, j: int, whole: bool) -> None:
+    """Mirror column i of a product in a contiguous array: all of it, or its rows i and j."""
+    if whole:
+        for k in range(len(column)):
+            column[k] = product[k, i]
+    column[i], column[j] = product[i, i], product[j, i]
+
+
+@kernel
+def sweep_pair(
+    a: Floats, b: Floats, c: Floats, pairs: Ints, penalties: Floats, values: Floats
+) -> tuple[float, float]:
+    p = len(a)
+    ta, tb, ta_column, tb_column = np.zeros((p, p)), np.zeros((p, p)), np.zeros(p), np.zeros(p)
+    for e in range(len(values)):
+        add_to_product(ta, a, pairs[e, 0], pairs[e, 1], values[e])
+        add_to_product(tb, b, pairs[e, 0], pairs[e, 1], values[e])
+    objective = largest = 0.0
+    for turn in range(-1, _SWEEPS_PER_STEP):  # pass -1 only sums the objective
+        largest = 0.0
+        for e in range(len(values)):
+            i, j = pairs[e, 0], pairs[e, 1]
+            if e == 0 or i != pairs[e - 1, 0]:
+                refresh_column(ta_column, ta, i, j, np.bool_(True))
+                refresh_column(tb_column, tb, i, j, np.bool_(True))
+            slope = (dot(a[j], tb_column) + dot(b[j], ta_column)) / 2 - c[i, j]
+            if turn == -1:
+                objective += entry_objective(values[e], slope, c[i, j], penalties[e], i != j)
+                continue
+            size = curvature_of(a[i, i], a[j, j], a[i, j], b, i, j)
+            updated = soft_threshold(size * values[e] - slope, penalties[e]) / size
+            change, values[e] = updated - values[e], updated
+            if change != 0:
+                largest = max(largest, abs(change) * size)
+                add_to_product(ta, a, i, j, change)
+                add_to_product(tb, b, i, j, change)
+                refresh_column(ta_column, ta, i, j, np.bool_(False))
+                refresh_column(tb_column, tb, i, j, np.bool_(False))
+    return objective, largest
