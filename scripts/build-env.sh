@@ -14,7 +14,7 @@ MESSAGE
 }
 
 command -v apt-get >/dev/null || give_up "this is not a Debian machine"
-venv=$(realpath -m "$1")
+venv=$(realpath -ms "$1")
 echo "Building $venv with QIIME 2 2024.5: a minute or two, once."
 new_venv "$venv" || give_up "there is no Python 3.10 or later with its venv module"
 site=$(site_of "$venv")
@@ -30,8 +30,7 @@ fi
 
 # Written last, so that it marks a finished environment.
 cat >"$venv/bin/qiime" <<LAUNCHER
-#!/bin/sh
-"exec" "\$(dirname "\$(realpath "\$0")")/python" "\$0" "\$@"
+#!$venv/bin/python
 from q2cli.__main__ import qiime
 
 if __name__ == "__main__":

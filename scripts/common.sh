@@ -1,6 +1,6 @@
 # Functions that the other scripts share.
 
-scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 root=$(dirname "$scripts")
 
 # Print the first of these interpreters that runs; a version manager's shim may not.

@@ -25,7 +25,9 @@ PYTHON
 
 if ! prefix=$(active_qiime); then
   prefix=$root/.venv
-  [ -x "$prefix/bin/qiime" ] && [ -x "$prefix/bin/python" ] || "$scripts/build-env.sh" "$prefix"
+  # A .venv that was left unfinished, or was moved, has no launcher that names its Python.
+  [ -x "$prefix/bin/python" ] && grep -qsxF "#!$prefix/bin/python" "$prefix/bin/qiime" ||
+    "$scripts/build-env.sh" "$prefix"
 fi
 
 if [ "$prefix" = "$root/.venv" ]; then

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import biom
 import networkx as nx
@@ -20,7 +21,7 @@ TYPES = ["MicrobialNetwork", "DifferentialNetwork"]
 
 
 def qiime(*arguments):
-    command = [sys.executable, "-c", "from q2cli.__main__ import qiime; qiime()", *arguments]
+    command = [Path(sys.executable).with_name("qiime"), *arguments]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
