@@ -1,12 +1,11 @@
 """Every page, written from any one network."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 from graph_examples import HOSTILE, differential, network, planted
 
 from q2_micronet.analysis.filtering import filter_edges
+from q2_micronet.analysis.permutation_test import PermutationTest
 from q2_micronet.analysis.topology import topology
 from q2_micronet.messages import note
 from q2_micronet.network import Network
@@ -51,7 +50,7 @@ def permutation_result(net):
     nodes = net.nodes[["label"]].assign(
         reference_degree=1, comparison_degree=2, difference=1 - p_values, p_value=p_values
     )
-    return SimpleNamespace(
+    return PermutationTest(
         reference=net,
         comparison=list(networks.values())[1],
         names=tuple(networks),

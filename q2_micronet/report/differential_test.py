@@ -86,12 +86,8 @@ def _nodes(result: "PermutationTest") -> Section:
     )
     text = (
         f"Each feature is tested for a change in its edges: {changed.sum():,} of {len(nodes):,} "
-        f"pass at a false discovery rate of {result.alpha:g}."
+        f"pass at a false discovery rate of {result.alpha:g}. The q-values pool the permutations "
+        "of all features, so they need not follow the order of the p-values."
     )
-    if (needed := int(np.ceil(result.smallest_p * len(nodes) / result.alpha))) > 1:
-        text += (
-            " With this many permutations, a feature at the smallest possible p-value is only sure "
-            f"to pass if {needed:,} features reach it together; more permutations lower that."
-        )
     items = [charts.chart(shown), table(nodes.reset_index(names=NODE_ID), "nodes.tsv")]
     return Section("Features", text, items)

@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import distribution
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,7 @@ def write_page(
     """Write `index.html`, its scripts, and the spreadsheet behind every table."""
     folder = Path(output_dir)
     (folder / "assets").mkdir(parents=True, exist_ok=True)
-    plotly = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    plotly = files("plotly") / "package_data" / "plotly.min.js"
     for asset in (Path(str(plotly)), *(_HERE / "assets").iterdir()):
         shutil.copyfile(asset, folder / "assets" / asset.name)
     items = [item for section in sections for item in section.items]

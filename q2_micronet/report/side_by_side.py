@@ -29,7 +29,7 @@ def panels(union: Network, colourings: list[Colouring], titles: list[str], seed:
     level = Network(union.nodes.assign(size=0), union.edges.assign(width=1), union.model)
     drawn = drawing(level, places, [uniform(union)], colourings, ["size"], "width")
     drawn["sizes"][0]["diameters"] *= 1.5
-    edges = drawn["edges"].drop(columns="width")
+    edges = drawn["edges"].drop(columns=["weight", "width"])
     return drawn | {
         "kind": "panels",
         "titles": titles,

@@ -13,7 +13,7 @@ class NetworkPlot {
     this.item = item;
     this.labels = column(item.nodes, "label");
     this.degree = column(item.nodes, "degree");
-    this.weights = column(item.edges, "weight");
+    this.weights = column(item.edges, "weight") ?? item.pairs.map(() => 0); // panels have several
     this.stability = item.hasStability ? column(item.edges, "stability") : null;
     this.byDegree = indices(this.labels.length).sort((a, b) => this.degree[b] - this.degree[a]);
     this.state = {
@@ -87,7 +87,11 @@ class NetworkPlot {
   nodeTraces(nodes, focus) {
     const { name, keys, codes } = this.item.nodeColourings[this.state.nodeColouring];
     const { diameters } = this.item.sizes[this.state.size];
-    const hover = (node) => `${this.labels[node]}\n${name}: ${keys[codes[node]].name}\ndegree: ${this.degree[node]}`;
+    const hover = (node) => [
+      this.labels[node],
+      ...(keys.length > 1 && name !== "degree" ? [`${name}: ${keys[codes[node]].name}`] : []),
+      ...(this.item.titles ? [] : [`degree: ${this.degree[node]}`]),
+    ].join("\n");
     return keys.flatMap((key, code) => {
       const members = nodes.filter((node) => codes[node] === code);
       if (!members.length) return [];
