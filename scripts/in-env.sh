@@ -42,5 +42,7 @@ if [ "$purpose" = test ]; then
       echo "The tests that need $program cannot run until it is installed." >&2
   done
 fi
+# The CLI remembers each plugin's actions by version, which editing a checkout does not change.
+[ "$purpose" = lint ] || "$prefix/bin/qiime" dev refresh-cache >/dev/null
 
 PATH=$prefix/bin:$PATH exec "$@"
