@@ -1,10 +1,13 @@
 """What the benchmarks share: the public tables, and how results are printed."""
 
+import multiprocessing
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from q2_micronet.workers import Workers
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
@@ -37,3 +40,9 @@ def report(title, frame, name):
     RESULTS.mkdir(exist_ok=True)
     (RESULTS / f"{name}.md").write_text(text)
     print(text, flush=True)
+
+
+def in_processes(function, jobs):
+    """`function(*job)` for each job, on every core."""
+    with multiprocessing.Pool(Workers.of("auto").threads) as pool:
+        return pool.starmap(function, jobs, chunksize=1)

@@ -44,7 +44,7 @@ def infer_all(
     study = prepare(domains, metadata, Recipe(**settings))
     fitted = fit(study.data, study.recipe, Workers.of(n_threads, progress))
     estimate, recipe, module = fitted.estimate, study.recipe, estimator(study.recipe)
-    model = study.model() | {
+    model: dict[str, Any] = study.model() | {
         "weight": module.WEIGHT,
         "selection": estimate.selection,
         "convergence": {"converged": bool(estimate.converged)},

@@ -107,7 +107,8 @@ def _network(plan: Network, edges: Edges) -> Network:
 def _change_by_node(networks: list[Edges], n_nodes: int) -> Floats:
     keys, weights = weight_matrix(networks)
     change = np.abs(np.diff(weights.toarray(), axis=0)[0])
-    return np.bincount(np.concatenate(np.divmod(keys, n_nodes)), np.tile(change, 2), n_nodes)
+    ends = np.concatenate(np.divmod(keys, n_nodes))
+    return np.bincount(ends, np.tile(change, 2), n_nodes).astype(float)
 
 
 def _p_value(sizes: Floats) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from q2_micronet.arrays import Ints, generator
-from q2_micronet.estimators.problem import Estimate
+from q2_micronet.estimators.problem import Estimate, pair_keys
 from q2_micronet.estimators.registry import fit
 from q2_micronet.network import Network
 from q2_micronet.prepare import metadata as sample_metadata
@@ -90,7 +90,7 @@ class Refitter:
     def _edges(self, estimate: Estimate) -> Edges:
         if self.group_network is not None:
             estimate = estimate.groups[self.group_network]
-        keys = estimate.pairs @ [self.data.n_features, 1]
+        keys = pair_keys(estimate.pairs, self.data.n_features)
         return Edges(keys.tolist(), estimate.columns["weight"].round(6).tolist())
 
 

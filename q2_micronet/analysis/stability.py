@@ -8,6 +8,7 @@ from scipy import sparse
 
 from q2_micronet.analysis.resampling import Refitter
 from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.estimators.problem import pair_keys
 from q2_micronet.messages import note
 from q2_micronet.network import Network
 from q2_micronet.prepare.tables import AnyTable
@@ -37,7 +38,7 @@ def bootstrap(
 
 
 def weight_matrix(
-    networks: Sequence[Edges], more: Sequence[int] = ()
+    networks: Sequence[Edges], more: Ints | tuple[()] = ()
 ) -> tuple[Ints, sparse.csc_matrix]:
     """Every pair that occurs, or is in `more`, and a matrix of networks by those pairs."""
     found = np.array([key for edges in networks for key in edges.keys], dtype=np.int64)
@@ -56,10 +57,10 @@ def with_stability(network: Network, replicates: Sequence[Replicate], scheme: st
     for row, replicate in zip(usable, fits):
         row[replicate.unused] = False
     pairs = np.sort(network.pairs)
-    keys, weights = weight_matrix([fit.networks[0] for fit in fits], pairs @ [p, 1])
-    own = np.searchsorted(keys, pairs @ [p, 1])
+    keys, weights = weight_matrix([fit.networks[0] for fit in fits], pair_keys(pairs, p))
+    own = np.searchsorted(keys, pair_keys(pairs, p))
 
-    values, counted = weights[:, own].toarray(), usable[:, pairs].all(axis=2)
+    values, counted = weights[:, own].toarray(), usable[:, pairs[:, 0]] & usable[:, pairs[:, 1]]
     chosen, trials = (values != 0).sum(axis=0), counted.sum(axis=0)
     agreeing = (values * network.edges["weight"].to_numpy() > 0).sum(axis=0)
     low, high = _interval(values, counted)

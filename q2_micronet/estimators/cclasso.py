@@ -32,41 +32,47 @@ _FOLDS = 3
 
 
 class Cclasso(GaussianProblem):
-    """A solution's state is the covariance from all samples, then from each training set."""
+    """The path runs on the training sets; all samples are fitted only at the chosen penalty."""
 
     step = 0.6
 
     def begin(self) -> None:
-        members = np.equal.outer(self.data.domain, np.unique(self.data.domain))
-        loss = cclasso.Loss(self.s, 1 / np.diag(self.s), self.data.domain, members / members.sum(0))
-        self.top = largest_off_diagonal(self.s * np.add.outer(loss.w, loss.w) / 2)
+        members = self.data.indicators()
+        whole = cclasso.Loss(
+            self.s, 1 / np.diag(self.s), self.data.domain, members / members.sum(0)
+        )
+        self.top = largest_off_diagonal(self.s * np.add.outer(whole.w, whole.w) / 2)
         fold = generator(self.recipe.random_seed, 0).permutation(len(self.values)) % _FOLDS
-        folds = range(_FOLDS if self.recipe.penalty is None else 0)
-        self.losses = [loss, *(loss._replace(s=covariance(self.values[fold != k])) for k in folds)]
-        self.held_out = [loss._replace(s=covariance(self.values[fold == k])) for k in folds]
+        self.whole, self.training, self.held_out = whole, [], []
+        for k in range(_FOLDS):
+            self.training.append(whole._replace(s=covariance(self.values[fold != k])))
+            self.held_out.append(whole._replace(s=covariance(self.values[fold == k])))
 
     def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:
-        fits = [np.diag(np.diag(self.s))] * len(self.losses) if start is None else start.state
+        fits = [np.diag(np.diag(self.s))] * _FOLDS if start is None else start.state
         for penalty in penalties:
-            solve = partial(self._solve, penalty)
-            fits, converged = zip(*self.workers.map(solve, list(zip(self.losses, fits))))
+            fits = self.workers.map(partial(self._train, penalty, fits), range(_FOLDS))
             pairs = upper_pairs(fits[0])
-            weight = np.clip(at(correlation(fits[0]), pairs), -1, 1)
-            yield Solution(penalty, pairs, weight, converged[0], fits)
+            yield Solution(penalty, pairs, at(fits[0], pairs), True, fits)
 
-    def _solve(self, penalty: float, job: tuple[cclasso.Loss, Floats]) -> tuple[Floats, bool]:
-        return cclasso.minimise(job[0], penalty, job[1], self.tolerance(penalty))
+    def _train(self, penalty: float, starts: list[Floats], k: int) -> Floats:
+        # A held-out loss is far noisier than this tolerance makes it.
+        loss, tolerance = self.training[k], penalty / 50
+        return cclasso.minimise(loss, penalty, starts[k], tolerance, self.workers.check)[0]
 
     def score(self, solution: Solution) -> Score:
-        losses = [loss.value(fit) for loss, fit in zip(self.held_out, solution.state[1:])]
+        losses = [loss.value(fit) for loss, fit in zip(self.held_out, solution.state)]
         return Score(float(np.mean(losses)), 0.0)
 
     def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
         """Cross-validation keeps many weak entries, so each must also pass a test."""
+        penalty, start = solution.penalty, sum(solution.state) / _FOLDS
+        fit, converged = cclasso.minimise(
+            self.whole, penalty, start, self.tolerance(penalty), self.workers.check
+        )
         logs = log_counts(self.data, self.recipe)
-        matrix = correlation(solution.state[0])
-        tested = correlated_pairs(matrix, logs, self.data, self.recipe, self.workers)
-        return replace(tested, selection=selection, converged=solution.converged)
+        tested = correlated_pairs(correlation(fit), logs, self.data, self.recipe, self.workers)
+        return replace(tested, selection=selection, converged=converged)
 
 
 def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:

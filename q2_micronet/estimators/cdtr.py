@@ -28,7 +28,7 @@ class Cdtr(GaussianProblem):
     bounded_misfit = True
 
     def begin(self) -> None:
-        linear = np.eye(len(self.s))
+        linear: Floats = np.eye(len(self.s))
         if self.recipe.variant != "acdtr":
             linear = centre_domains(linear, self.data)
         centred = self.recipe.variant == "cd-trace"

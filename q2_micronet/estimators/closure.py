@@ -22,9 +22,9 @@ def unbiased_correlation(s: Floats, data: Data) -> Floats:
     """Closure adds a_i + a_j to each covariance. Most pairs are unrelated, so medians find it."""
     shifts = np.zeros(len(s))
     for columns in data.domains():
-        block = s[np.ix_(columns, columns)]
+        block = s[columns, columns].copy()
         np.fill_diagonal(block, np.inf)  # sorts last, out of the medians' way
-        middle = [(len(columns) - 2) // 2, (len(columns) - 1) // 2]
+        middle = [(len(block) - 2) // 2, (len(block) - 1) // 2]
         for _ in range(_POLISHES):
             medians = np.sort(block + shifts[columns], axis=1)[:, middle].mean(axis=1)
             # Half of what all features share belongs to each end of a pair.
@@ -32,7 +32,7 @@ def unbiased_correlation(s: Floats, data: Data) -> Floats:
             shifts[columns] -= 0.85 * (excess - np.median(excess) / 2)
         # The bias falls as 1/p, and its estimate's noise as 1/sqrt(np): with far more features
         # than samples the estimate is mostly noise.
-        shifts[columns] *= min(data.n_samples / len(columns), 1.0) ** 2
+        shifts[columns] *= min(data.n_samples / len(block), 1.0) ** 2
     result = correlation(shifted(s, np.maximum(shifts, -np.diag(s) / 4), data))
     return np.clip(result, -1, 1, out=result)
 

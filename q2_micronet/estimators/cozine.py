@@ -8,7 +8,14 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from q2_micronet.arrays import Bools, Floats, Ints
-from q2_micronet.estimators.problem import Estimate, Problem, Score, Solution, selection_record
+from q2_micronet.estimators.problem import (
+    Estimate,
+    Problem,
+    Score,
+    Solution,
+    pair_keys,
+    selection_record,
+)
 from q2_micronet.estimators.selection import in_batches, select
 from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.hurdle import HurdleDesign
@@ -28,7 +35,8 @@ Result = TypeVar("Result")
 _CHANCE_NEIGHBOURS = 0.2
 #: ... and in the whole network, this many times per neighbour that is kept.
 _CHANCE_SHARE = 0.06
-_SLACK = 1e-3
+#: A shared path visits each node many times. Up to this size, their null models are kept.
+_CELLS_KEPT = 1_000_000
 
 
 class Start(NamedTuple):
@@ -62,19 +70,27 @@ class Cozine(Problem):
         super().__init__(data, recipe, workers)
         self.design = HurdleDesign(data, recipe.adjust_depth, self.presence_only)
         self.predictors = self.design.predictors
+        self._kept: dict[int, list[Start]] = {}
 
     def each_node(self, work: Callable[[Start], Result], label: str | None = None) -> list[Result]:
         def run(features: Ints) -> list[Result]:
-            results = []
-            for node in self.workers.track(self.design.nodes(features), None):
-                null = neighbourhood.null_model(self.predictors, node)
-                weights = neighbourhood.penalty_weights(self.predictors, null.fit.state)
-                scores = neighbourhood.entry_scores(self.predictors, node, null.fit.state, weights)
-                results.append(work(Start(node, null, weights, scores)))
-            return results
+            return [work(start) for start in self.workers.track(self._starts(features), None)]
 
         batches = self.workers.map(run, chunks(self.data.n_features, 16), label)
         return [result for batch in batches for result in batch]
+
+    def _starts(self, features: Ints) -> list[Start]:
+        if features[0] in self._kept:
+            return self._kept[features[0]]
+        starts = []
+        for node in self.design.nodes(features):
+            null = neighbourhood.null_model(self.predictors, node)
+            weights = neighbourhood.penalty_weights(self.predictors, null.fit.state)
+            scores = neighbourhood.entry_scores(self.predictors, node, null.fit.state, weights)
+            starts.append(Start(node, null, weights, scores))
+        if self.data.n_features * sum(self.data.counts.shape) < _CELLS_KEPT:
+            self._kept[features[0]] = starts
+        return starts
 
     @cached_property
     def top(self) -> float:  # type: ignore[override]
@@ -96,8 +112,9 @@ class Cozine(Problem):
         model, refit, scores, fits = start.null, start.null, start.scores, []
         for penalty in penalties:
             arguments = self.predictors, start.node
+            slack = 1e-4 if penalty == self.recipe.penalty else 1e-2
             model, scores = neighbourhood.solve(
-                *arguments, model, scores, start.weights, penalty, _SLACK
+                *arguments, model, scores, start.weights, penalty, slack
             )
             scored = self.recipe.selection == "bic" and self.recipe.penalty is None
             if scored and set(model.members) != set(refit.members):
@@ -152,7 +169,7 @@ class Cozine(Problem):
         chance = blocks.tail * p * (p - 1) / np.arange(1, len(blocks.tail) + 1)
         kept = np.flatnonzero(chance <= _CHANCE_SHARE).max(initial=-1) + 1
         shown = np.unique(np.linspace(0, len(chance) - 1, 40 * bool(len(chance))).astype(int))
-        keys = np.sort(np.column_stack([blocks.response, blocks.predictor])) @ [p, 1]
+        keys = pair_keys(np.sort(np.column_stack([blocks.response, blocks.predictor])), p)
         firsts = np.sort(np.unique(keys, return_index=True)[1])
         record = selection_record(
             "ebic",
@@ -173,7 +190,9 @@ class Cozine(Problem):
         return (self.predictors.spread > 1e-12).sum(axis=1)
 
     def _blocks(self, start: Start, model: Model, prices: Floats) -> Blocks:
-        node, deviance, corrected = start.node, np.empty(0), np.empty(0)
+        node = start.node
+        deviance: Floats = np.empty(0)
+        corrected = deviance
         if len(model.members):
             model, deviance, corrected = neighbour_choice.weigh_members(
                 self.predictors, node, model, start.weights, prices

@@ -38,7 +38,7 @@ _STANDARD_ERRORS = 2.5
 
 
 class DifferentialProblem(Problem):
-    """Works on residuals, without each group's means, so that relabelling mixes only covariances."""
+    """Works on residuals without the groups' means, so relabelling mixes only covariances."""
 
     def __init__(self, data: Data, recipe: Recipe, workers: Workers) -> None:
         self.notes = []

@@ -24,8 +24,10 @@ _MAX_STEPS = 300
 
 
 class Gcoda(GaussianProblem):
+    step = 0.8
+
     def begin(self) -> None:
-        self.ones = np.equal.outer(self.data.domain, np.unique(self.data.domain)).astype(float)
+        self.ones = self.data.indicators()
         # The first edge's penalty depends on the diagonal, which depends on that penalty.
         self.top, working = largest_off_diagonal(self.s), self.s
         for _ in range(8):
@@ -47,7 +49,7 @@ class Gcoda(GaussianProblem):
     def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:
         fit = self.empty if start is None else start.state
         for penalty in penalties:
-            tolerance, change, working = 3 * self.tolerance(penalty), penalty, self.majoriser(fit)
+            tolerance, change, working = 10 * self.tolerance(penalty), penalty, self.majoriser(fit)
             for _ in range(_MAX_STEPS):
                 # A step is solved only as precisely as the next majoriser will resemble this one.
                 inner = max(tolerance, 10 * change)

@@ -78,8 +78,13 @@ class Problem(ABC):
 
 def upper_pairs(matrix: np.ndarray) -> Ints:
     """The non-zero entries above the diagonal."""
-    pairs = np.argwhere(matrix)
+    pairs = np.column_stack(np.divmod(np.flatnonzero(matrix != 0), len(matrix)))
     return pairs[pairs[:, 0] < pairs[:, 1]]
+
+
+def pair_keys(pairs: Ints, n_nodes: int) -> Ints:
+    """One number for each sorted pair."""
+    return pairs[:, 0] * n_nodes + pairs[:, 1]
 
 
 def at(matrix: np.ndarray, pairs: Ints) -> np.ndarray:
@@ -96,7 +101,7 @@ def selection_record(
     rule: str,
     y_label: str = "",
     chosen: float | None = None,
-    path: Sequence[tuple[float, float, int]] = (),
+    path: Sequence[tuple[Any, Any, Any]] = (),
     x_label: str = "Penalty",
 ) -> dict[str, Any]:
     """How the network was chosen, as model.json stores it."""

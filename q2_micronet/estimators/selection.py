@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from q2_micronet.arrays import Ints, generator
-from q2_micronet.estimators.problem import Estimate, Problem, Solution, selection_record
+from q2_micronet.estimators.problem import Estimate, Problem, Solution, pair_keys, selection_record
 from q2_micronet.messages import note
 
 _LOWEST = 1e-3
@@ -137,7 +137,7 @@ def _instability(problem: Problem, penalties: list[float]) -> list[tuple[float, 
     def edges(replicate: int) -> list[Ints]:
         rows = np.sort(generator(recipe.random_seed, replicate).choice(n, size, replace=False))
         path = type(problem)(data.samples(rows), recipe, workers.nested).path(penalties)
-        return [solution.pairs @ [p, 1] for solution in workers.track(path, None)]
+        return [pair_keys(solution.pairs, p) for solution in workers.track(path, None)]
 
     paths = workers.map(edges, range(_STARS_SUBSAMPLES), "Subsamples")
     results = []

@@ -28,7 +28,8 @@ def correlations(data: Data, recipe: Recipe, workers: Workers) -> Floats:
         # Log-ratios do not need the gamma variables to be divided by their sum.
         gammas = generator(recipe.random_seed, 0, number).standard_gamma(shape)
         s = covariance(adjustment.clr(np.log(np.maximum(gammas, 1e-300))).astype(np.float32))
-        variances = np.concatenate([basis_variances(_block(s, own)) for own in data.domains()])
+        blocks = (np.ascontiguousarray(s[own, own]) for own in data.domains())
+        variances = np.concatenate([basis_variances(block) for block in blocks])
         shifts = (variances.astype(np.float32) - np.diag(s)) / 2
         draws[number] = correlation(shifted(s, shifts, data))[upper]
 
@@ -40,11 +41,6 @@ def correlations(data: Data, recipe: Recipe, workers: Workers) -> Floats:
     matrix = np.eye(data.n_features)
     matrix[upper] = np.concatenate(workers.map(median, chunks(draws.shape[1], 8192)))
     return matrix
-
-
-def _block(s: Floats, columns: Ints) -> Floats:
-    span = slice(columns[0], columns[-1] + 1)
-    return np.ascontiguousarray(s[span, span])
 
 
 def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:

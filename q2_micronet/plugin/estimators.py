@@ -143,7 +143,7 @@ ESTIMATORS = [
         "Estimates correlations between absolute abundances, and keeps those that a permutation "
         "test confirms. Unlike the other methods, it also links features that only share a "
         "neighbour. It needs counts.",
-        [shared.PSEUDOCOUNT, shared.ALPHA, shared.PERMUTATIONS.but(default=99)],
+        [shared.PSEUDOCOUNT, shared.ALPHA, shared.PERMUTATIONS.but(default=40)],
         ["friedman2012sparcc"],
     ),
     _estimator(
@@ -152,7 +152,7 @@ ESTIMATORS = [
         "Estimates sparse correlations between absolute abundances by cross-validation, and keeps "
         "those that a permutation test confirms. It also links features that only share a "
         "neighbour.",
-        [*_ZEROS, shared.PENALTY, shared.ALPHA, shared.PERMUTATIONS.but(default=99)],
+        [*_ZEROS, shared.PENALTY, shared.ALPHA, shared.PERMUTATIONS.but(default=40)],
         ["fang2015cclasso"],
     ),
     _estimator(

@@ -1,6 +1,7 @@
 """The arrays that an estimator sees."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +15,7 @@ MIN_FEATURES = 3
 class Data:
     #: Samples by features.
     counts: Floats
-    #: The table that each feature came from. Each table is its own composition.
+    #: The table that each feature came from, in order. Each table is its own composition.
     domain: Ints
     #: Samples by tables: all reads, those of filtered features included.
     depth: Floats
@@ -48,9 +49,13 @@ class Data:
     def n_features(self) -> int:
         return self.counts.shape[1]
 
-    def domains(self) -> list[Ints]:
+    def domains(self) -> list[slice]:
         """The columns of each table."""
-        return [np.flatnonzero(self.domain == domain) for domain in np.unique(self.domain)]
+        return [slice(*ends) for ends in pairwise(np.cumsum([0, *np.bincount(self.domain)]))]
+
+    def indicators(self) -> Floats:
+        """Features by tables: one where the feature is of that table."""
+        return np.eye(self.domain.max() + 1)[self.domain]
 
     def samples(self, rows: Ints | Bools) -> "Data":
         per_sample = ("counts", "depth", "covariates", "groups", "strata", "subjects")

@@ -31,11 +31,11 @@ def _response_to_depth(counts: Floats) -> Floats:
 def dominant_features(data: Data) -> Bools:
     """Features whose blooms visibly lower the counts of all the others."""
     dominant = np.zeros(data.n_features, dtype=bool)
-    for columns in data.domains():
+    for columns, depth in zip(data.domains(), data.depth.T):
         counts = data.counts[:, columns]
         logs = np.log1p(counts)
         level = logs.mean(axis=1) / max(_response_to_depth(counts).mean(), 1e-9)
-        shares = (counts / np.maximum(data.depth[:, data.domain[columns[:1]]], 1)).mean(axis=0)
+        shares = (counts / np.maximum(depth[:, None], 1)).mean(axis=0)
         # By Stein's lemma, a feature moves the level by its mean share times its own change.
         own = (logs - logs.mean(axis=1, keepdims=True)).var(axis=0)
         dominant[columns] = shares**2 * own > _DOMINANT_SHARE * level.var()

@@ -23,7 +23,7 @@ class HurdleDesign:
 
     def __init__(self, data: Data, adjust_depth: bool, presence_only: bool) -> None:
         self.adjust_depth, self.presence_only = adjust_depth, presence_only
-        self.domain = np.unique(data.domain, return_inverse=True)[1]
+        self.domain = data.domain
         self.covariates = basis(data.covariates).T
         #: Features by samples, as is `values`.
         self.present = np.ascontiguousarray(data.counts.T > 0)
@@ -38,7 +38,7 @@ class HurdleDesign:
             self.revealing.append(reveals_depth(counts))
         self.predictors = self._predictors()
 
-    def _fill_values(self, counts: Floats, columns: Ints) -> Floats:
+    def _fill_values(self, counts: Floats, columns: slice) -> Floats:
         """Store one table's centred log-ratios; gives each sample's level, their reference."""
         present = self.present[columns]
         values = zero_preserving_clr(sparse.csr_matrix(counts)).T.toarray()

@@ -24,8 +24,10 @@ def zero_preserving_clr(counts: sparse.csr_matrix) -> sparse.csr_matrix:
 
 def centre_domains(values: Floats, data: Data) -> Floats:
     """Subtract each sample's mean within each table: the clr, if the values are logarithms."""
-    means = np.column_stack([values[:, columns].mean(axis=1) for columns in data.domains()])
-    return values - means[:, np.unique(data.domain, return_inverse=True)[1]]
+    centred = values.copy()
+    for columns in data.domains():
+        centred[:, columns] -= values[:, columns].mean(axis=1, keepdims=True)
+    return centred
 
 
 def log_counts(data: Data, recipe: Recipe) -> Floats:

@@ -194,6 +194,10 @@ def _in_groups(
     """For the samples of the two groups, whether each is in the comparison group."""
     values = sample_metadata.column(metadata, name, samples, allow_blank=True)
     labels, reference, comparison = sample_metadata.two_groups(values, recipe)
+    if recipe.reference is None and recipe.comparison is None:
+        notes.append(
+            note(f"{reference!r} is the reference group, being first in alphabetical order.")
+        )
     outside = ~labels.isin([reference, comparison]).to_numpy()
     samples = _drop(samples, outside, f"in neither {reference!r} nor {comparison!r}", notes)
     named = replace(recipe, reference=reference, comparison=comparison)

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import biom
 import numpy as np
@@ -12,7 +13,7 @@ from q2_micronet.arrays import Floats
 from q2_micronet.messages import listed
 
 #: A DataFrame has samples in rows, as in QIIME 2's own view of a table.
-AnyTable = biom.Table | pd.DataFrame
+AnyTable: TypeAlias = biom.Table | pd.DataFrame
 
 
 @dataclass(frozen=True)

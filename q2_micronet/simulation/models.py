@@ -40,7 +40,7 @@ def hurdle_sample(model: Hurdle, n: int, rng: np.random.Generator) -> Floats:
     """Log abundances, zero where absent, from n independent Gibbs chains."""
     p = len(model.g)
     v, y = np.zeros((p, n)), np.zeros((p, n))
-    linked = [np.flatnonzero(row) for row in sum(np.abs(matrix) for matrix in model)]
+    linked = [np.flatnonzero(row) for row in np.abs(np.array(model)).sum(axis=0)]
     for _ in range(_GIBBS_SWEEPS):
         for i, near in enumerate(linked):
             v[i] = y[i] = 0.0

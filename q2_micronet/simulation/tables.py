@@ -19,7 +19,7 @@ from q2_micronet.solvers.regression import correlation
 _NODES_PER_GROUP = {"p__Phylum": 16, "c__Class": 8, "o__Order": 4, "f__Family": 2}
 
 
-def _strengths(plan: Simulation) -> Floats:
+def strengths_of(plan: Simulation) -> Floats:
     if plan.min_strength > plan.max_strength:
         raise ValueError("min_strength is above max_strength. Swap them.")
     strength, rng = (plan.min_strength, plan.max_strength), generator(plan.random_seed, 0)
@@ -31,7 +31,7 @@ def simulate(
 ) -> tuple[pd.DataFrame, pd.Series, Network]:
     """A table with samples in rows, its taxonomy, and the true network."""
     plan = Simulation(**settings)
-    strengths = _strengths(plan)
+    strengths = strengths_of(plan)
     if plan.model.startswith("hurdle-"):
         _refuse_template(template, plan)
         rng = generator(plan.random_seed, 1)
@@ -58,7 +58,7 @@ def simulate_groups(
     plan = Simulation(**settings)
     if plan.model.startswith("hurdle-"):
         raise ValueError("Two groups need a Gaussian model. Use realistic or logistic-normal.")
-    before = _strengths(plan)
+    before = strengths_of(plan)
     after = graphs.rewired(before, rewiring, generator(plan.random_seed, 3))
     second = replace(plan, n_samples=n_comparison or plan.n_samples)
     precisions = graphs.precision(before, after), graphs.precision(after, before)
@@ -69,7 +69,7 @@ def simulate_groups(
     weights = np.clip(correlation(precisions[0]) - correlation(precisions[1]), -1, 1)
     model = {"weight": "The true change in partial correlation.", "differential": True}
     table, taxonomy, truth = _study(plan, np.vstack(blocks), before, weights, model)
-    groups = np.repeat(["reference", "comparison"], [len(block) for block in blocks])
+    groups = np.repeat(["control", "treated"], [len(block) for block in blocks])
     return table, taxonomy, truth, pd.Series(groups, table.index, name="group")
 
 

@@ -4,6 +4,7 @@ G centres within each group of nodes. The gradient of one entry depends on the o
 through row sums, so a coordinate update takes constant time.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from q2_micronet.arrays import Floats, Ints
 from q2_micronet.solvers.compiling import kernel
 from q2_micronet.solvers.lasso import soft_threshold
+
+_MAX_SWEEPS = 2000
 
 
 class Loss(NamedTuple):
@@ -79,11 +82,18 @@ def sweep(loss: Loss, sums: Sums, mean_w: Floats, c: Floats, penalty: float) -> 
 
 
 def minimise(
-    loss: Loss, penalty: float, start: Floats, tolerance: float, max_sweeps: int = 1000
+    loss: Loss,
+    penalty: float,
+    start: Floats,
+    tolerance: float,
+    check: Callable[[], None] = lambda: None,
 ) -> tuple[Floats, bool]:
     weighting = loss.averaging * loss.w[:, None]
     rows, weighted = start @ loss.averaging, (start - loss.s) @ weighting
     sums = Sums(rows, weighted, loss.averaging.T @ rows, loss.averaging.T @ weighted)
     c, mean_w = np.triu(start), weighting.sum(axis=0)
-    converged = any(sweep(loss, sums, mean_w, c, penalty) <= tolerance for _ in range(max_sweeps))
+    for _ in range(_MAX_SWEEPS):
+        check()
+        if converged := sweep(loss, sums, mean_w, c, penalty) <= tolerance:
+            break
     return c + np.triu(c, 1).T, converged

@@ -12,7 +12,7 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "cache": True,
     "nogil": True,
     "error_model": "numpy",
@@ -46,7 +46,7 @@ class _Announcer(event.Listener):
     announced = False
 
     def on_start(self, started: event.Event) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith(__package__)
+        ours = started.data["dispatcher"].py_func.__module__.startswith("q2_micronet")
         if ours and not self.announced:
             self.announced = True
             print("Compiling the solver: up to 30 s, on first use only.", file=sys.stderr)

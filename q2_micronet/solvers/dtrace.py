@@ -255,8 +255,8 @@ def sweep_pair(
         for e in range(len(values)):
             i, j = pairs[e, 0], pairs[e, 1]
             if e == 0 or i != pairs[e - 1, 0]:
-                refresh_column(ta_column, ta, i, j, np.bool_(True))
-                refresh_column(tb_column, tb, i, j, np.bool_(True))
+                refresh_column(ta_column, ta, i, j, True)
+                refresh_column(tb_column, tb, i, j, True)
             slope = (dot(a[j], tb_column) + dot(b[j], ta_column)) / 2 - c[i, j]
             if turn == -1:
                 objective += entry_objective(values[e], slope, c[i, j], penalties[e], i != j)
@@ -268,6 +268,6 @@ def sweep_pair(
                 largest = max(largest, abs(change) * size)
                 add_to_product(ta, a, i, j, change)
                 add_to_product(tb, b, i, j, change)
-                refresh_column(ta_column, ta, i, j, np.bool_(False))
-                refresh_column(tb_column, tb, i, j, np.bool_(False))
+                refresh_column(ta_column, ta, i, j, False)
+                refresh_column(tb_column, tb, i, j, False)
     return objective, largest

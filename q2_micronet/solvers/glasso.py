@@ -4,7 +4,7 @@ Block coordinate ascent on the covariance W (Friedman et al. 2008): each column 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -39,7 +39,12 @@ class Glasso(NamedTuple):
 
 def blocks(linked: Bools) -> list[Ints]:
     """Sets of nodes that can be solved apart. Small components share one; lone nodes get none."""
-    nodes = np.flatnonzero(linked.sum(axis=0) > linked.diagonal())
+    degree = np.count_nonzero(linked, axis=0) - linked.diagonal()
+    nodes = np.flatnonzero(degree)
+    if (
+        np.median(degree) > 2
+    ):  # nearly all in one component: splitting would cost more than it saves
+        return [np.arange(len(linked))]
     if len(nodes) <= _SMALL_BLOCK:
         return [nodes] if len(nodes) else []
     labels = connected_components(csr_matrix(linked), directed=False)[1][nodes]
@@ -74,11 +79,11 @@ def glasso(
     check: Callable[[], None] = lambda: None,
 ) -> Glasso:
     """Solve until no entry of W moves by `tolerance`. `check` may raise to interrupt."""
-    dual, betas, diagonal = -s / penalty, np.zeros_like(s), 1 / (np.diag(s) + penalty)
+    dual, betas, diagonal = s / -penalty, np.zeros(s.shape), 1 / (np.diag(s) + penalty)
     converged = True
     for nodes in blocks(np.abs(s) > penalty):
-        cells = np.ix_(nodes, nodes)
-        part, rows, own = s[cells], start.betas[cells], diagonal[nodes]
+        cells: Any = ... if len(nodes) == len(s) else np.ix_(nodes, nodes)
+        part, rows, own = s[cells], start.betas[cells].copy(), diagonal[nodes]
         w, change = part + penalty * start.dual[cells], penalty
         for _ in range(_MAX_SWEEPS):
             check()

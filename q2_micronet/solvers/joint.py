@@ -37,8 +37,8 @@ def minimise(
     """Both precision matrices, stacked as the covariances `s` are, and whether they converged."""
     t = np.stack([np.diag(1 / np.diag(own)) for own in s])
     converged = True
-    for nodes in blocks((np.abs(s) > penalty.sparsity).any(axis=0)):
-        cells = np.ix_([0, 1], nodes, nodes)
+    for nodes in blocks(np.abs(s).max(axis=0) > penalty.sparsity):
+        cells = np.ix_(np.arange(2), nodes, nodes)
         warm = (t if start is None else start)[cells]
         t[cells], done = _newton(s[cells], penalty, warm, tolerance, check)
         converged &= done
@@ -144,7 +144,7 @@ def newton_target(
         for e in range(len(pairs)):
             i, j = pairs[e, 0], pairs[e, 1]
             for g in range(2):
-                refresh_column(columns[g], product[g], i, j, np.bool_(i == j))
+                refresh_column(columns[g], product[g], i, j, i == j)
                 size[g] = w[g, i, i] * w[g, j, j] + (i != j) * w[g, i, j] ** 2
                 slope = s[g, i, j] - w[g, i, j] + dot(w[g, j], columns[g])
                 pull[g] = size[g] * target[g, i, j] - slope
@@ -158,7 +158,7 @@ def newton_target(
                     largest = max(largest, abs(change) * size[g])
                     target[g, i, j] = target[g, j, i] = pull[g]
                     add_to_product(product[g], w[g], i, j, change)
-                    refresh_column(columns[g], product[g], i, j, np.bool_(False))
+                    refresh_column(columns[g], product[g], i, j, False)
         if largest <= max(worst / 20, tolerance / 4):
             break
     return target, worst

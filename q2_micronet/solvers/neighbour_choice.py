@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_micronet.arrays import Floats, Ints
+from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.solvers.compiling import kernel
 from q2_micronet.solvers.hurdle import derivatives
 from q2_micronet.solvers.neighbourhood import (
@@ -39,7 +39,7 @@ class Evidence(NamedTuple):
 def wald_statistics(predictors: Predictors, node: Node, model: Model) -> Floats:
     theta = model.fit.theta
     columns = gather(predictors, node, model.members)
-    ridge = ridge_of(node, len(theta), np.bool_(False))
+    ridge = ridge_of(node, len(theta), False)
     hessian, gradient = derivatives(columns, model.fit.state, theta, ridge)
     losses = block_losses(hessian, gradient, theta, n_free(node))
     for m in range(len(losses)):
@@ -134,7 +134,7 @@ def weigh_members(
 
 
 @kernel
-def weakest(members: Ints, statistics: Floats, prices: Floats, untested: Ints) -> int:
+def weakest(members: Ints, statistics: Floats, prices: Floats, untested: Bools) -> int:
     found, lowest = 0, np.inf
     for m, j in enumerate(members):
         if untested[m] and statistics[m] - prices[j] < lowest:

@@ -197,7 +197,7 @@ def null_model(predictors: Predictors, node: Node) -> Model:
     if node.response.models_presence:
         theta[1] = np.log(present / (len(v) - present)) + np.log(theta[0] / (2 * np.pi)) / 2
     members = np.empty(0, dtype=np.int64)
-    columns, ridge = gather(predictors, node, members), ridge_of(node, len(theta), np.bool_(False))
+    columns, ridge = gather(predictors, node, members), ridge_of(node, len(theta), False)
     weights = np.empty((0, BLOCK))
     return Model(members, minimise(columns, node.response, theta, ridge, weights, 0.0, 1e-7))
 
@@ -259,7 +259,7 @@ def solve(
         model = without_zeros(model, weights)
         scores = entry_scores(predictors, node, model.fit.state, weights)
         size = len(model.members)
-        if len(with_best(model.members, scores, penalty * (1 + slack), np.int64(1))) == size:
+        if len(with_best(model.members, scores, penalty * (1 + slack), 1)) == size:
             return model, scores
         if size > MAX_NEIGHBOURS:
             break

@@ -161,7 +161,7 @@ def block_losses(hessian: Floats, gradient: Floats, theta: Floats, free: int) ->
         estimate = np.empty(BLOCK)
         for k in range(BLOCK):
             estimate[k] = theta[first + k] + step[first + k]
-        pivots = eliminate(inverse_block(hessian, inverse, first), estimate, np.int64(BLOCK))
+        pivots = eliminate(inverse_block(hessian, inverse, first), estimate, BLOCK)
         for k in range(BLOCK):
             losses[block] += estimate[k] ** 2 * pivots[k]
     return losses
