@@ -23,7 +23,7 @@ SPLITS = ("equal", "1 to 4", "thinned to a third", "means differ")
 SCENARIOS = [
     ("simulated", "three times deeper"),
     ("simulated/unchanged", "as stored"),
-    *((name, split) for name in ("crc", "amgut") for split in SPLITS),
+    *((name, split) for name in ("amgut", "crc") for split in SPLITS),
 ]
 
 
@@ -58,9 +58,8 @@ def settings(name, split, seed):
 
 def any_edge(name, split, estimator, seed):
     table, metadata = settings(name, split, seed)
-    network = infer(
-        table, metadata=metadata, estimator=estimator, group_column="group", random_seed=seed
-    )
+    own = {"group_column": "group", "permutations": 2 * PERMUTATIONS + 1, "random_seed": seed}
+    network = infer(table, metadata=metadata, estimator=estimator, **own)
     return len(network.edges) > 0
 
 

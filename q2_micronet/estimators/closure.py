@@ -1,5 +1,7 @@
 """Correlations without the bias that comes from each sample's log-ratios summing to zero."""
 
+from itertools import product
+
 import numpy as np
 
 from q2_micronet.arrays import Floats
@@ -10,30 +12,29 @@ _POLISHES = 4
 
 
 def shifted(s: Floats, shifts: Floats, data: Data) -> Floats:
-    """Add a_i + a_j to each entry whose two features come from the same table."""
-    added = np.add.outer(shifts, shifts)
-    if data.domain.any():
-        added *= data.domain[:, None] == data.domain
-    added += s
-    return added
+    """Add a_i + a_j to each entry; a feature has one shift (a column) toward each table."""
+    toward = shifts[:, data.domain] if data.domain.any() else shifts
+    return s + toward + toward.T
 
 
 def unbiased_correlation(s: Floats, data: Data) -> Floats:
     """Closure adds a_i + a_j to each covariance. Most pairs are unrelated, so medians find it."""
-    shifts = np.zeros(len(s))
-    for columns in data.domains():
-        block = s[columns, columns].copy()
-        np.fill_diagonal(block, np.inf)  # sorts last, out of the medians' way
-        middle = [(len(block) - 2) // 2, (len(block) - 1) // 2]
-        for _ in range(_POLISHES):
-            medians = np.sort(block + shifts[columns], axis=1)[:, middle].mean(axis=1)
+    domains, own = data.domains(), (np.arange(len(s)), data.domain)
+    shifts = np.zeros((len(s), len(domains)))
+    for _ in range(_POLISHES):
+        left = shifted(s, shifts, data)
+        np.fill_diagonal(left, np.inf)  # sorts last, out of the medians' way
+        for (g, rows), (h, columns) in product(enumerate(domains), repeat=2):
+            ordered = np.sort(left[rows, columns], axis=1)
+            count = ordered.shape[1] - (g == h)
+            excess = ordered[:, [(count - 1) // 2, count // 2]].mean(axis=1)
             # Half of what all features share belongs to each end of a pair.
-            excess = medians + shifts[columns]
-            shifts[columns] -= 0.85 * (excess - np.median(excess) / 2)
-        # The bias falls as 1/p, and its estimate's noise as 1/sqrt(np): with far more features
-        # than samples the estimate is mostly noise.
-        shifts[columns] *= min(data.n_samples / len(block), 1.0) ** 2
-    result = correlation(shifted(s, np.maximum(shifts, -np.diag(s) / 4), data))
+            shifts[rows, h] -= 0.85 * (excess - np.median(excess) / 2)
+    # The bias falls as 1/p, and its estimate's noise as 1/sqrt(np): with far more features than
+    # samples the estimate is mostly noise.
+    shifts *= np.minimum(data.n_samples / np.bincount(data.domain), 1.0) ** 2
+    shifts[own] = np.maximum(shifts[own], -np.diag(s) / 4)
+    result = correlation(shifted(s, shifts, data))
     return np.clip(result, -1, 1, out=result)
 
 

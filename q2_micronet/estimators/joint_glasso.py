@@ -55,7 +55,7 @@ class JointGlasso(DifferentialProblem):
 
     def solve(self, sparsity: float, coupling: float, start: Floats | None) -> tuple[Floats, bool]:
         penalty = joint.Penalty(sparsity, coupling, self.recipe.variant == "fused")
-        tolerance = self.tolerance(coupling) if coupling == self.recipe.penalty else 1e-3 * sparsity
+        tolerance = self.tolerance(coupling) if coupling == self.recipe.penalty else 5e-3 * sparsity
         return joint.minimise(self.r, penalty, start, tolerance, self.workers.check)
 
     def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:

@@ -30,7 +30,7 @@ def correlations(data: Data, recipe: Recipe, workers: Workers) -> Floats:
         s = covariance(adjustment.clr(np.log(np.maximum(gammas, 1e-300))).astype(np.float32))
         blocks = (np.ascontiguousarray(s[own, own]) for own in data.domains())
         variances = np.concatenate([basis_variances(block) for block in blocks])
-        shifts = (variances.astype(np.float32) - np.diag(s)) / 2
+        shifts = (data.indicators() * (variances - np.diag(s))[:, None] / 2).astype(np.float32)
         draws[number] = correlation(shifted(s, shifts, data))[upper]
 
     def median(pairs: Ints) -> Floats:

@@ -61,7 +61,7 @@ EXTRA_TABLES = Argument(
     biom.Table,
     None,
     "Other domains of the same samples, such as ITS or 18S. Each table is its own composition. "
-    "Name one as in ITS:table.qza.",
+    "Name one as in ITS:table.qza; a name cannot start with a digit.",
 )
 NETWORK = Argument("network", AnyNetwork, Network, REQUIRED, "A network.")
 NETWORKS = Argument(

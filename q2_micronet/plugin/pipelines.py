@@ -1,5 +1,8 @@
 """Pipelines only wire actions together. `resampling` declares their arguments."""
 
+import copyreg
+from pathlib import Path
+
 import biom
 
 from q2_micronet.network import Network
@@ -8,6 +11,12 @@ from q2_micronet.plugin.estimators import ESTIMATORS
 
 
 def _action(ctx, name):
+    if getattr(ctx, "parallel", False):
+        from qiime2.core.path import ProvenancePath
+
+        # QIIME 2 2024 sends the pipeline's provenance folder to each worker as an object that
+        # deletes it when collected, which ends the run at random. Send only its name.
+        copyreg.pickle(ProvenancePath, lambda path: (Path, (str(path),)))
     return ctx.get_action("micronet", name)
 
 

@@ -59,16 +59,16 @@ def code_covariates(
         else:
             candidates = pd.get_dummies(values, prefix=name, prefix_sep="=", drop_first=True)
         before = len(coded)
+        if before + candidates.shape[1] > len(samples) - _SPARE_SAMPLES and candidates.shape[1]:
+            raise ValueError(
+                f"The covariates up to {name!r} need more columns than {len(samples)} samples can "
+                "support. Leave out some, first those with many categories."
+            )
         for label in candidates:
             candidate = candidates[label].to_numpy(dtype=float)
             if not _within(candidate, span):
-                coded[label] = candidate
-                span = basis(np.column_stack(list(coded.values())))
-            if len(coded) > len(samples) - _SPARE_SAMPLES:
-                raise ValueError(
-                    f"The covariates up to {name!r} need more columns than {len(samples)} samples "
-                    "can support. Leave out covariates that have many categories."
-                )
+                coded[label], new = candidate, residuals(candidate - candidate.mean(), span)
+                span = np.column_stack([span, new / np.linalg.norm(new)])
         if len(coded) == before:
             reason = "constant" if values.nunique() == 1 else "determined by earlier covariates"
             notes.append(note(f"Dropped the covariate {name!r}: it is {reason}."))

@@ -83,6 +83,7 @@ def prepare(domains: Sequence[Domain], metadata: pd.DataFrame | None, recipe: Re
     samples = _deep_enough(domains, recipe, notes)
     groups = None
     if recipe.group_column is not None:
+        _check_samples(samples, None, recipe, notes)
         groups, recipe = _in_groups(metadata, recipe.group_column, samples, recipe, notes)
         samples = groups.index
     _check_samples(samples, groups, recipe, notes)

@@ -38,6 +38,11 @@ def explore(
     feature_metadata: pd.DataFrame | None = None,
     random_seed: int = 0,
 ) -> None:
+    if network.nodes.empty:
+        raise ValueError(
+            "The network has no nodes: its edge list had no rows. Import GraphML instead, which "
+            "keeps isolated nodes."
+        )
     network, _ = with_metadata(with_taxonomy(network, taxonomy), feature_metadata)
     nodes, levels = network.nodes, ranks(network)
     columns = nodes.drop(columns=["label", "taxon"]).dropna(axis=1, how="all")

@@ -1,0 +1,57 @@
+"""Small simulated studies, and every estimator's settings."""
+
+from functools import cache
+
+import pytest
+
+from q2_micronet.inference import infer
+from q2_micronet.prepare.data import Data
+from q2_micronet.recipe import METHODS, Recipe
+from q2_micronet.simulation.tables import simulate, simulate_groups
+from q2_micronet.workers import Workers
+
+STRONG = {"graph": "band", "min_strength": 0.7, "max_strength": 1.0}
+SINGLE = [name for name, method in METHODS.items() if not method.two_groups]
+TWO_GROUP = [name for name, method in METHODS.items() if method.two_groups]
+every_estimator = pytest.mark.parametrize("estimator", METHODS)
+every_single_estimator = pytest.mark.parametrize("estimator", SINGLE)
+
+
+def variants(names):
+    cases = [(name, variant) for name in names for variant in METHODS[name].variants or [None]]
+    return pytest.mark.parametrize(("estimator", "variant"), cases)
+
+
+@cache
+def _study():
+    return simulate_groups(n_samples=80, n_features=16, rewiring=0.5, depth=20_000, **STRONG)
+
+
+def study():
+    """A table, its taxonomy, and metadata with the column `group`: yours to change."""
+    table, taxonomy, _, groups = _study()
+    return table.copy(), taxonomy.copy(), groups.to_frame()
+
+
+def run(estimator, table, metadata=None, **settings):
+    """Any estimator; those for two groups get the study's, and few permutations."""
+    if METHODS[estimator].two_groups:
+        settings = {"group_column": "group", "permutations": 39} | settings
+        metadata = study()[2] if metadata is None else metadata
+    return infer(table, metadata=metadata, estimator=estimator, **settings)
+
+
+def noted(network):
+    """Every ID that the notes mention."""
+    return {id_ for note in network.notes for id_ in note["ids"]}
+
+
+def counts(n, p, seed=0, **settings):
+    settings = STRONG | settings
+    return simulate(n_samples=n, n_features=p, random_seed=seed, **settings)[0].to_numpy()
+
+
+def problem(kind, data, estimator, **settings):
+    """A method as published, at the level below selection."""
+    recipe = Recipe(estimator, **{"adjust_depth": False, "group_column": "g"} | settings)
+    return kind(data if isinstance(data, Data) else Data.of(data), recipe.resolved(), Workers())

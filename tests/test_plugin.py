@@ -1,0 +1,133 @@
+"""The actions through the real framework's Python API."""
+
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from qiime2 import Artifact, Metadata
+from qiime2.sdk import PluginManager
+from qiime2.sdk.usage import ExecutionUsage
+from qiime_cli import table_artifact, taxonomy_artifact
+from studies import SINGLE, study
+
+from q2_micronet.analysis.stability import bootstrap
+from q2_micronet.network import Network
+from q2_micronet.recipe import METHODS
+
+ACTIONS = PluginManager().get_plugin(id="micronet").actions
+PUBLIC = [name for name in ACTIONS if not name.startswith("_")]
+
+
+@pytest.fixture(scope="module")
+def inputs():
+    table, taxonomy, metadata = study()
+    metadata = metadata.assign(subject=[f"s{k // 2}" for k in range(160)]).rename_axis("id")
+    return table_artifact(table), taxonomy_artifact(taxonomy), Metadata(metadata)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_each_usage_example_gives_valid_results(name):
+    use = ExecutionUsage()
+    ACTIONS[name].examples[name](use)
+    results = [
+        variable.value for key, variable in use.render().items() if key.startswith(f"{name}_")
+    ]
+    assert len(results) == len(ACTIONS[name].signature.outputs)
+    for result in results:
+        result.validate()
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_each_estimator_is_cited_and_has_the_shared_defaults(name):
+    parameters = ACTIONS[name].signature.parameters
+    shared = {"min_prevalence": 0.2, "min_depth": 1, "adjust_depth": True, "random_seed": 0}
+    assert {key: parameters[key].default for key in shared} == shared
+    assert ACTIONS[name].citations
+    assert all(parameter.has_description() for parameter in parameters.values())
+
+
+@pytest.mark.cli
+def test_loading_the_plugin_imports_nothing_heavy():
+    code = (
+        "import sys, qiime2.sdk, q2_types.plugin_setup; before = set(sys.modules);"
+        "import q2_micronet.plugin_setup; print(*{m.split('.')[0] for m in set(sys.modules) - before})"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert not {"numba", "matplotlib", "plotly", "igraph"} & set(loaded.stdout.split())
+    assert "q2_micronet" in loaded.stdout
+
+
+def test_relative_frequencies_and_ids_that_look_missing():
+    table, taxonomy, _ = study()
+    names = {"F01": "NA", "F02": "001", "F03": "nan"}
+    shares = table.div(table.sum(axis=1), axis=0).rename(columns=names)
+    (network,) = ACTIONS["cozine"](
+        table_artifact(shares, "RelativeFrequency"), taxonomy_artifact(taxonomy.rename(names))
+    )
+    assert network.view(Network).nodes.loc[["NA", "001"], "label"].tolist() == ["Genus1", "Genus2"]
+
+
+def test_the_pipeline_gives_the_librarys_result_at_any_batch_size(inputs):
+    table, taxonomy, metadata = inputs
+    (network,) = ACTIONS["cdtr"](table, taxonomy, level=5)
+    subjects = {"subject_column": "subject", "n_replicates": 7}
+    expected = bootstrap(
+        network.view(Network), [study()[0]], metadata=metadata.to_dataframe(), **subjects
+    )
+    for size in (3, 50):
+        (stable,) = ACTIONS["bootstrap"](
+            table, network, metadata=metadata, batch_size=size, **subjects
+        )
+        pd.testing.assert_frame_equal(stable.view(pd.DataFrame), expected.edges, check_exact=True)
+
+
+def test_bootstrap_refuses_another_table_and_an_imported_network(inputs):
+    (network,) = ACTIONS["cdtr"](inputs[0])
+    with pytest.raises(ValueError, match="not the one"):
+        ACTIONS["bootstrap"](table_artifact(study()[0][1:]), network)
+    imported = Artifact.import_data("MicrobialNetwork", network.view(pd.DataFrame))
+    with pytest.raises(ValueError, match="no recipe"):
+        ACTIONS["bootstrap"](inputs[0], imported)
+
+
+@pytest.mark.parametrize("method", SINGLE)
+def test_core_analysis_and_the_test_take_every_estimator_and_several_domains(inputs, method):
+    table = study()[0]
+    first, second = table_artifact(table.iloc[:, :9]), table_artifact(table.iloc[:, 9:])
+    domains = {"extra_tables": {"ITS": second}, "extra_taxonomies": [inputs[1]], "method": method}
+    results = ACTIONS["core_analysis"](first, inputs[1], n_replicates=2, **domains)
+    network = results.network.view(Network)
+    assert network.model["method"] == method
+    assert network.nodes.loc["F16", ["domain", "label"]].tolist() == ["ITS", "Genus16"]
+    assert {"module", "hub_share", "stability"} <= {*network.nodes, *network.edges}
+    (page,) = ACTIONS["differential_test"](
+        first, inputs[2], "group", inputs[1], permutations=2, **domains
+    )
+    page.validate()
+
+
+def test_core_analysis_refuses_a_setting_that_its_method_lacks(inputs):
+    for setting in ({"penalty": 0.1}, {"selection": "stars"}, {"variant": "mb"}):
+        with pytest.raises(ValueError, match=next(iter(setting))):
+            ACTIONS["core_analysis"](inputs[0], method="sparcc", **setting)
+
+
+@pytest.mark.parametrize("name", ["dcdtr", "cozine"])
+@pytest.mark.parametrize("penalty", [None, 50.0], ids=["edges", "no edges"])
+def test_every_later_action_takes_any_network(inputs, name, penalty):
+    table, _, metadata = inputs
+    groups = {"metadata": metadata, "group_column": "group", "permutations": 39}
+    (network,) = ACTIONS[name](table, penalty=penalty, **groups if name == "dcdtr" else {})
+    kind = network.type
+    assert network.view(pd.DataFrame).empty == (penalty is not None)
+    (network,) = ACTIONS["bootstrap"](table, network, n_replicates=3)
+    (network,) = ACTIONS["filter_edges"](network, min_stability=0.3)
+    (network,) = ACTIONS["topology"](network)
+    assert network.type == kind
+    for page in ("explore", "stability", "assortativity", "robustness"):
+        ACTIONS[page](network).visualization.validate()
+    ACTIONS["compare"]({"a": network, "b": network}).visualization.validate()
+    ACTIONS["evaluate"]([network], network).visualization.validate()

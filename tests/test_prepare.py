@@ -1,0 +1,99 @@
+"""Taxonomies, log-ratios, depth matching and relabelling."""
+
+from dataclasses import replace
+
+import biom
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from studies import counts
+
+from q2_micronet.inference import transform
+from q2_micronet.prepare import taxonomy
+from q2_micronet.prepare.data import Data
+from q2_micronet.prepare.depth import match_depths
+from q2_micronet.prepare.log_ratios import log_counts
+from q2_micronet.prepare.relabelling import log_relabellings, relabel
+from q2_micronet.recipe import Recipe
+
+
+@pytest.mark.parametrize(
+    ("taxon", "second_level", "label"),
+    [
+        ("k__Bacteria; p__Firmicutes; c__Bacilli; o__; f__; g__; s__", "Firmicutes", "Bacilli"),
+        ("k__B; p__P; c__C; o__O; f__F; g__Bacteroides; s__fragilis", "P", "Bacteroides fragilis"),
+        ("d__Bacteria; p__Bacillota; c__C; o__O; f__Fam; g__uncultured", "Bacillota", "Fam"),
+        ("D_0__Bacteria;D_1__Proteobacteria;D_2__SAR11 clade", "Proteobacteria", "SAR11 clade"),
+        ("d__Bacteria;p__Bacillota_A;c__C;o__O;f__F;g__G;s__G sp900", "Bacillota_A", "G sp900"),
+        ("k__Fungi;p__Ascomycota;c__unidentified", "Ascomycota", "Ascomycota"),
+        ("Eukaryota;Rhizaria;Cercozoa;Endomyxa;", "Rhizaria", "Endomyxa"),
+        ("Bacteria(100);Firmicutes(100);unclassified(67);", "Firmicutes", "Firmicutes"),
+        ("Bacteria;Firmicutes;Firmicutes_unclassified", "Firmicutes", "Firmicutes"),
+        ("k__Bacteria|p__Firmicutes|c__Bacilli", "Firmicutes", "Bacilli"),
+        ("k__Bacteria;__;__", "", "Bacteria"),
+        ("Unassigned;__", "", "Unassigned"),
+    ],
+)
+def test_every_database_gives_its_levels_and_a_label(taxon, second_level, label):
+    assert taxonomy.names(taxon)[1] == second_level
+    assert taxonomy.labels(["id"], [taxon]) == [label]
+
+
+def test_one_name_under_two_parents_stays_distinct():
+    taxa = ["B;FamA;Clostridium", "B;FamB;Clostridium", "B;FamA;uncultured", "B;FamB;g__", "B;FamB"]
+    ids = taxonomy.collapse(taxa, 3)
+    assert len(set(ids)) == 5
+    assert taxonomy.labels(ids, ids) == [
+        "Clostridium (FamA)",
+        "Clostridium (FamB)",
+        "uncultured FamA",
+        "unclassified FamB 1",
+        "unclassified FamB 2",
+    ]
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from(["A", "A 1", "A 2", "B;A", "C;A", "A (B)", "", "g__"]), max_size=9))
+def test_labels_are_always_unique(taxa):
+    assert len(set(taxonomy.labels([f"id{k}" for k in range(len(taxa))], taxa))) == len(taxa)
+
+
+def test_transform_keeps_zeros_and_order_and_ignores_each_samples_scale():
+    values = np.array([[1, 0, 4, 16], [7, 7, 0, 0], [0, 0, 0, 0], [0.5, 0, 2, 8]])
+    result = transform(biom.Table(values.T, list("dcba"), list("zyxw")))
+    expected = np.log(4) * np.array([[-1, 0, 0, 1], [0, 0, 0, 0], [0, 0, 0, 0], [-1, 0, 0, 1]])
+    np.testing.assert_allclose(result.matrix_data.toarray().T, expected, atol=1e-12)
+    assert list(result.ids()) + list(result.ids("observation")) == list("zyxwdcba")
+
+
+def test_multiplicative_replacement_keeps_totals_and_ratios():
+    table = counts(20, 12)
+    replaced = np.exp(log_counts(Data.of(table), Recipe(zero_replacement="multiplicative")))
+    np.testing.assert_allclose(replaced.sum(axis=1), table.sum(axis=1))
+    ratios = pd.DataFrame(table / replaced).where(table > 0)
+    np.testing.assert_allclose(ratios.min(axis=1), ratios.max(axis=1))
+    assert 0 < replaced[table == 0].min() <= replaced[table == 0].max() < 1
+
+
+def test_matching_depths_equalises_zeros_and_leaves_the_shallow_group_alone():
+    table, groups = counts(400, 30, depth=600, absence=0), np.arange(400) >= 100
+    table[groups] = counts(400, 30, depth=6000, absence=0)[groups]
+    matched = match_depths(replace(Data.of(table), groups=groups), np.random.default_rng(0)).counts
+    np.testing.assert_array_equal(matched[~groups], table[~groups])
+    assert (table[groups] == 0).mean() < (table[~groups] == 0).mean() - 0.1
+    assert (matched[groups] == 0).mean() == pytest.approx((matched[~groups] == 0).mean(), abs=0.02)
+
+
+def test_relabelling_respects_strata_and_subjects_and_reaches_every_labelling():
+    subjects = np.array([0, 0, 1, 2, 3, 4, 4, 5, 6, 6])
+    strata = np.array([0, 0, 0, 0, 0, 1, 1, 1, 1, 1])
+    groups = np.array([1, 1, 1, 0, 0, 0, 0, 1, 0, 1], dtype=bool)
+    data = replace(Data.of(np.ones((10, 3))), groups=groups, strata=strata, subjects=subjects)
+    rng = np.random.default_rng(0)
+    seen = np.unique([relabel(data, rng) for _ in range(500)], axis=0)
+    assert len(seen) == 6 * 2 * 2 == round(np.exp(log_relabellings(data)))
+    assert (seen[:, [0, 5]] == seen[:, [1, 6]]).all()
+    assert (seen[:, [5, 8]] != seen[:, [7, 9]]).all()
+    assert (seen[:, 1:5].sum(axis=1) == 2).all()
