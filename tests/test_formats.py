@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import biom
 import networkx as nx
@@ -12,18 +11,13 @@ import pytest
 from example_networks import ODD_IDS, assert_same, odd_network, small_network
 from qiime2 import Artifact, Metadata
 from qiime2.plugin import ValidationError
+from qiime_cli import qiime
 
 from q2_micronet.files.folder import write_network
 from q2_micronet.network import Network
 from q2_micronet.plugin import formats
 
 TYPES = ["MicrobialNetwork", "DifferentialNetwork"]
-
-
-def qiime(*arguments):
-    command = [Path(sys.executable).with_name("qiime"), *arguments]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("type_", TYPES)
@@ -113,22 +107,21 @@ print(*{name.split('.')[0] for name in set(sys.modules) - before})
 @pytest.mark.cli
 @pytest.mark.parametrize("format_", ["MicronetEdgeListFormat", "MicronetGraphMLFormat"])
 def test_qiime_tools_export_and_import(tmp_path, format_):
-    network, file, back = odd_network(), tmp_path / "exported", tmp_path / "back.qza"
-    saved = Artifact.import_data(TYPES[0], network).save(str(tmp_path / "n.qza"))
-    qiime(
-        "tools", "export", "--input-path", saved, "--output-path", file, "--output-format", format_
-    )
-    paths = ["--input-path", file, "--output-path", back]
-    qiime("tools", "import", "--type", TYPES[0], "--input-format", format_, *paths)
-    assert Artifact.load(back).view(Network).signed_pairs() == network.signed_pairs()
+    network = odd_network()
+    Artifact.import_data(TYPES[0], network).save(str(tmp_path / "n.qza"))
+    qiime(f"tools export --input-path n.qza --output-path file --output-format {format_}", tmp_path)
+    paths = "--input-path file --output-path back.qza"
+    qiime(f"tools import --type {TYPES[0]} --input-format {format_} {paths}", tmp_path)
+    imported = Artifact.load(tmp_path / "back.qza").view(Network)
+    assert imported.signed_pairs() == network.signed_pairs()
 
 
 @pytest.mark.cli
 def test_a_network_filters_a_table_as_feature_metadata(tmp_path):
     pytest.importorskip("q2_feature_table")
     counts = pd.DataFrame(1, index=["s1", "s2"], columns=list("abcde"))
-    table = Artifact.import_data("FeatureTable[Frequency]", counts).save(str(tmp_path / "t.qza"))
-    network = Artifact.import_data(TYPES[0], small_network()).save(str(tmp_path / "n.qza"))
-    inputs = ["--i-table", table, "--m-metadata-file", network, "--p-where", "[degree]>0"]
-    qiime("feature-table", "filter-features", *inputs, "--o-filtered-table", tmp_path / "f.qza")
+    Artifact.import_data("FeatureTable[Frequency]", counts).save(str(tmp_path / "t.qza"))
+    Artifact.import_data(TYPES[0], small_network()).save(str(tmp_path / "n.qza"))
+    inputs = "--i-table t.qza --m-metadata-file n.qza --p-where [degree]>0"
+    qiime(f"feature-table filter-features {inputs} --o-filtered-table f.qza", tmp_path)
     assert list(Artifact.load(tmp_path / "f.qza").view(pd.DataFrame)) == ["a", "b", "c"]
