@@ -42,3 +42,10 @@ install_once() {
   "$python" -m pip install --quiet --constraint "$stamp.pins" "$@"
   echo "$state" >"$stamp"
 }
+
+# A test process that is killed can leave QIIME 2's cache locked, stalling every command for minutes.
+use_private_tmp() {
+  TMPDIR=$(mktemp -d)
+  export TMPDIR
+  trap 'chmod -R u+w "$TMPDIR"; rm -rf "$TMPDIR"' EXIT
+}

@@ -45,4 +45,5 @@ fi
 # The CLI remembers each plugin's actions by version, which editing a checkout does not change.
 [ "$purpose" = lint ] || "$prefix/bin/qiime" dev refresh-cache >/dev/null
 
-PATH=$prefix/bin:$PATH exec "$@"
+[ "$purpose" != test ] || use_private_tmp
+PATH=$prefix/bin:$PATH "$@"

@@ -12,5 +12,6 @@ if [ ! -e "$venv/.built" ]; then
 fi
 cp "$scripts/qiime2_alias.py" "$(site_of "$venv")/qiime2.py"
 install_once "$venv" test --editable . --requirement scripts/newest-requirements.txt
+use_private_tmp
 "$venv/bin/python" -m pytest -n 2 -m "not cli and not slow and not browser" \
   tests/test_plugin*.py tests/test_formats*.py
