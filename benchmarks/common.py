@@ -10,7 +10,7 @@ import pandas as pd
 from q2_micronet.workers import Workers
 
 ROOT = Path(__file__).resolve().parents[1]
-RESULTS = ROOT / "benchmarks" / "results"
+RESULTS = Path("benchmark-results")
 sys.path.append(str(ROOT / "tests"))
 
 import shared_data  # noqa: E402
@@ -32,7 +32,7 @@ def mean_and_error(values):
 
 
 def report(title, frame, name):
-    """Print a table in Markdown, and keep it under benchmarks/results."""
+    """Print a table in Markdown, and keep it in the results folder."""
     frame = frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index()
     rows = [list(frame.columns), ["---"] * frame.shape[1], *frame.to_numpy().tolist()]
     lines = ["| " + " | ".join(map(str, row)) + " |" for row in rows]

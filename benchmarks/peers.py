@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-LIMIT = 300
+LIMIT = 200
 
 
 def _write(table, path):

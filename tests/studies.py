@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import numpy as np
 import pytest
 
 from q2_micronet.inference import infer
@@ -24,12 +25,18 @@ def variants(names):
 
 @cache
 def _study():
-    return simulate_groups(n_samples=80, n_features=16, rewiring=0.5, depth=20_000, **STRONG)
+    table, taxonomy, _, groups = simulate_groups(
+        n_samples=80, n_features=16, depth=20_000, **STRONG
+    )
+    # One change that even so few samples show.
+    follower = np.random.default_rng(0).poisson(table["F07"] * 0.7)
+    table["F14"] = table["F14"].mask(groups == "treated", follower)
+    return table, taxonomy, groups
 
 
 def study():
     """A table, its taxonomy, and metadata with the column `group`: yours to change."""
-    table, taxonomy, _, groups = _study()
+    table, taxonomy, groups = _study()
     return table.copy(), taxonomy.copy(), groups.to_frame()
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -20,19 +21,9 @@ from q2_micronet.simulation.tables import simulate, simulate_groups
 
 pytestmark = pytest.mark.cli
 
-PARSL = """
-[parsl]
-strategy = "None"
-
-[[parsl.executors]]
-class = "HighThroughputExecutor"
-label = "default"
-address = "127.0.0.1"
-max_workers_per_node = 2
-
-[parsl.executors.provider]
-class = "LocalProvider"
-"""
+# The documented config for one machine, whose address is 127.0.0.1.
+PARSL = (Path(__file__).parents[1] / "docs/clusters.md").read_text().split("```")[1][len("toml") :]
+assert 'address = "127.0.0.1"' in PARSL
 
 
 def save(name, folder, prefix="", taxonomy=True):
@@ -109,11 +100,13 @@ def test_16s_with_18s(tmp_path):
     [
         (
             "crc",
-            "dx --p-reference normal --p-comparison cancer --p-covariates Age Gender --p-strata-column Site",
+            "dx --p-reference normal --p-comparison cancer "
+            "--p-covariates Age Gender --p-strata-column Site",
         ),
         (
             "risk",
-            "diagnosis --p-reference no --p-comparison CD --p-level 6 --p-subject-column host_subject_id",
+            "diagnosis --p-reference no --p-comparison CD "
+            "--p-level 6 --p-subject-column host_subject_id",
         ),
     ],
 )
@@ -121,8 +114,9 @@ def test_cases_against_controls(name, options, tmp_path):
     save(name, tmp_path)
     metadata = shared_data.path(f"data/{name}/metadata.tsv")
     qiime(
-        f"micronet dcdtr --i-table table.qza --i-taxonomy taxonomy.qza --m-metadata-file {metadata} "
-        f"--p-permutations 39 --p-group-column {options} --o-network network.qza",
+        f"micronet dcdtr --i-table table.qza --i-taxonomy taxonomy.qza "
+        f"--m-metadata-file {metadata} --p-permutations 39 "
+        f" --p-group-column {options} --o-network network.qza",
         tmp_path,
     )
     assert load(tmp_path / "network.qza").is_differential

@@ -51,7 +51,8 @@ def test_each_estimator_is_cited_and_has_the_shared_defaults(name):
 def test_loading_the_plugin_imports_nothing_heavy():
     code = (
         "import sys, qiime2.sdk, q2_types.plugin_setup; before = set(sys.modules);"
-        "import q2_micronet.plugin_setup; print(*{m.split('.')[0] for m in set(sys.modules) - before})"
+        "import q2_micronet.plugin_setup;"
+        "print(*{m.split('.')[0] for m in set(sys.modules) - before})"
     )
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True

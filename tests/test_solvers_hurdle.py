@@ -1,4 +1,4 @@
-"""The hurdle regression against finite differences, its optimality conditions, and other solvers."""
+"""The hurdle regression against finite differences, optimality conditions and other solvers."""
 
 import numpy as np
 import pytest

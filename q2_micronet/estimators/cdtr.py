@@ -48,7 +48,12 @@ class Cdtr(GaussianProblem):
         fit = self.empty if start is None else start.state
         for penalty in penalties:
             fit = dtrace.minimise(
-                self.loss, penalty, fit, self.tolerance(penalty), self.workers.check
+                self.loss,
+                penalty,
+                fit,
+                self.tolerance(penalty),
+                self.workers.check,
+                self.most_neighbours(penalty),
             )
             # Just above the unbounded region, the minimum is too far away to reach or to use.
             if fit is None or not (fit.converged or penalty == self.recipe.penalty):

@@ -36,11 +36,11 @@ class Dcdtr(DifferentialProblem):
         empty = dtrace.Minimum(np.zeros_like(self.loss.c), -self.loss.c, True)
         fit = empty if start is None else start.state
         for penalty in penalties:
+            check, most = self.workers.check, self.most_neighbours(penalty)
             if self.recipe.variant == "l1-min":
-                fit = dantzig.minimise(self.loss, penalty, fit, self.workers.check)
+                fit = dantzig.minimise(self.loss, penalty, fit, check, 4 * most)
             else:
-                tolerance = self.tolerance(penalty)
-                fit = dtrace.minimise(self.loss, penalty, fit, tolerance, self.workers.check)
+                fit = dtrace.minimise(self.loss, penalty, fit, self.tolerance(penalty), check, most)
             if fit is None:
                 return
             yield from_difference(penalty, fit.matrix, self.scale, fit.converged, fit)

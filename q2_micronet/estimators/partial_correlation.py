@@ -1,7 +1,7 @@
 """Our own estimator: partial correlations of zero-aware normal scores, with a q-value per edge."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import gammaln, ndtr, ndtri
 
 from q2_micronet.arrays import Floats
 from q2_micronet.estimators.closure import null_skew, unbiased_correlation
@@ -50,4 +50,8 @@ def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
     workers.map(lambda nodes: score_nodes(matrix, nodes, *settings), chunks(p, 64), "Features")
     upper = np.triu_indices(p, 1)
     z, weight = ((both[upper] + both.T[upper]) / 2 for both in (scores, correlations))
-    return discoveries(np.column_stack(upper), weight, 2 * ndtr(-np.abs(z)), recipe.alpha)
+    # A feature seen in k samples can fall in only n!/(n - k)! ways, one of which is the best.
+    seen = (data.counts > 0).sum(axis=0)
+    least = np.exp(gammaln(data.n_samples - seen + 1) - gammaln(data.n_samples + 1))
+    p_values = np.maximum(2 * ndtr(-np.abs(z)), np.maximum(least[upper[0]], least[upper[1]]))
+    return discoveries(np.column_stack(upper), weight, p_values, recipe.alpha)

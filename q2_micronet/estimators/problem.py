@@ -72,6 +72,10 @@ class Problem(ABC):
         """A path only has to get supports right; the one fit that a user names is made precise."""
         return penalty * (1e-6 if penalty == self.recipe.penalty else 1e-3)
 
+    def most_neighbours(self, penalty: float) -> float:
+        """A path may end where a node has far more neighbours than there are samples."""
+        return np.inf if penalty == self.recipe.penalty else 2 * self.data.n_samples
+
     def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
         return Estimate(solution.pairs, {"weight": solution.weight}, selection, solution.converged)
 

@@ -16,9 +16,16 @@ _TOLERANCE = 1e-6
 
 
 def minimise(
-    loss: PairLoss, penalty: float, start: Minimum, check: Callable[[], None] = lambda: None
+    loss: PairLoss,
+    penalty: float,
+    start: Minimum,
+    check: Callable[[], None] = lambda: None,
+    most: float = np.inf,
 ) -> Minimum | None:
-    """The solution from a warm start's active entries, or None if no D meets the constraint."""
+    """The solution from a warm start's active entries, or None if no D meets the constraint.
+
+    It also gives up once it needs more than `most` entries.
+    """
     d, gradient = np.zeros_like(loss.c), start.gradient
     working = np.triu(start.matrix != 0)
     excess = np.abs(gradient) / penalty - 1
@@ -30,7 +37,7 @@ def minimise(
             return Minimum(d, gradient, True)
         worst = np.argsort(-excess[tuple(wanted.T)], kind="stable")[: 30 + working.sum()]
         working[tuple(wanted[worst].T)] = True
-        result = _solve_on(loss, np.argwhere(working), penalty)
+        result = _solve_on(loss, np.argwhere(working), penalty) if working.sum() <= most else None
         if result is None:
             return None
         d, dual = result

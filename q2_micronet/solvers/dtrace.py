@@ -19,7 +19,7 @@ _MAX_ROUNDS = 150
 _SWEEPS_PER_STEP = 5
 _STEPS_PER_ROUND = 8
 #: A loss that can provably fall to this many times its value is treated as unbounded.
-_RUNAWAY = 20
+_RUNAWAY = 3
 
 
 class Minimum(NamedTuple):
@@ -94,14 +94,19 @@ def minimise(
     start: Minimum,
     tolerance: float,
     check: Callable[[], None] = lambda: None,
+    most: float = np.inf,
 ) -> Minimum | None:
-    """The minimum from a warm start, or None if the loss is unbounded at this penalty."""
+    """The minimum from a warm start, or None if the loss is unbounded at this penalty.
+
+    It also gives up once a row has more than `most` entries.
+    """
     t, gradient = start.matrix.copy(), start.gradient
     for _ in range(_MAX_ROUNDS):
         check()
-        pairs, worst = working_set(t, gradient, penalty, loss.weights)
-        if worst <= tolerance:
+        pairs, distances = working_set(t, gradient, penalty, loss.weights)
+        if (worst := distances.max(initial=0.0)) <= tolerance:
             return Minimum(t, gradient, True)
+        pairs = _most_urgent(pairs, distances, t)
         cells = tuple(pairs.T)
         off = pairs[:, 0] != pairs[:, 1]
         penalties, before, old_slope = penalty * loss.weights[cells], t[cells], gradient[cells]
@@ -109,6 +114,8 @@ def minimise(
             loss.sweeper(pairs, penalties), before, max(tolerance, worst / 30) / 3
         )
         t[cells] = t[cells[::-1]] = values
+        if np.bincount(pairs[values != 0].ravel(), minlength=1).max() > most:
+            return None
         gradient = loss.gradient(t)
         # Any direction bounds the minimum from above. The drift is the one most likely to run off.
         count, drift, linear = 1 + off, values - before, loss.c[cells]
@@ -118,6 +125,15 @@ def minimise(
         if fall > 1e-9 and fall**2 > 2 * _RUNAWAY * abs(value) * curvature:
             return None
     return Minimum(t, gradient, False)
+
+
+def _most_urgent(pairs: Ints, distances: Floats, t: Floats) -> Ints:
+    """The non-zero entries and the worst violators: most of the others vanish as these move."""
+    used = t[tuple(pairs.T)] != 0
+    room = 2 * used.sum() + len(t)
+    if len(pairs) <= room:
+        return pairs
+    return pairs[np.sort(np.argsort(-np.where(used, np.inf, distances), kind="stable")[:room])]
 
 
 def _accelerated(
@@ -146,17 +162,19 @@ def _accelerated(
 
 
 @kernel
-def working_set(t: Floats, gradient: Floats, penalty: float, weights: Floats) -> tuple[Ints, float]:
-    """Entries on or above the diagonal that are non-zero or want to be, and the worst violation."""
+def working_set(
+    t: Floats, gradient: Floats, penalty: float, weights: Floats
+) -> tuple[Ints, Floats]:
+    """Entries on or above the diagonal that are non-zero or want to be, and their violations."""
     pairs = np.empty((len(t) * (len(t) + 1) // 2, 2), dtype=np.int64)
-    size, worst = 0, 0.0
+    distances, size = np.empty(len(pairs)), 0
     for i in range(len(t)):
         for j in range(i, len(t)):
             distance = violation(gradient[i, j], t[i, j], penalty * weights[i, j])
             if t[i, j] != 0 or distance > 0:
-                pairs[size, 0], pairs[size, 1] = i, j
-                size, worst = size + 1, max(worst, distance)
-    return pairs[:size].copy(), worst
+                pairs[size, 0], pairs[size, 1], distances[size] = i, j, distance
+                size += 1
+    return pairs[:size].copy(), distances[:size].copy()
 
 
 class Incidence(NamedTuple):
