@@ -84,6 +84,7 @@ NOISE = {
     "n 1,000, p 20": simulated(1000, 20, "none"),
     "n 40, p 400": simulated(40, 400, "none", depth=30_000),
     "shallow": simulated(500, 150, "none", depth=1000, absence=0),
+    "very uneven depth": independent(n=600, spread=2),
     "even depth": independent(spread=0),
     "one dominant": independent(lead=7.5),
     "dominant, even depth": independent(spread=0, lead=7.5),

@@ -11,7 +11,7 @@ mkdir -p demo
 cd demo
 run qiime micronet simulate \
   --o-table table.qza --o-taxonomy taxonomy.qza --o-true-network true-network.qza
-echo "The first analysis also compiles the solver, which takes up to a minute."
+echo "The first analysis also compiles the solver, which takes up to half a minute."
 run qiime micronet core-analysis --i-table table.qza --i-taxonomy taxonomy.qza --p-n-threads 2 \
   --o-network network.qza --o-explorer explorer.qzv --o-stability-plot stability.qzv \
   --o-assortativity-plot assortativity.qzv

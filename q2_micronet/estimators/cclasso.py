@@ -66,7 +66,7 @@ class Cclasso(GaussianProblem):
 
     def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
         """Cross-validation keeps many weak entries, so each must also pass a test."""
-        penalty, start = solution.penalty, sum(solution.state) / _FOLDS
+        penalty, start = solution.penalty, np.mean(solution.state, axis=0)
         fit, converged = cclasso.minimise(
             self.whole, penalty, start, self.tolerance(penalty), self.workers.check
         )

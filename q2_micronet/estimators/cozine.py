@@ -154,7 +154,7 @@ class Cozine(Problem):
             # In a composition, most features together stand in for the rest, so a neighbourhood
             # means something only while it is a minority.
             most = int(max(min(self.data.n_samples / 6, usable / 3, p / 3 + 1, 100), 1))
-            model, penalty, _ = neighbour_choice.walk_path(
+            model, penalty = neighbour_choice.walk_path(
                 self.predictors, start.node, start.null, start.scores, start.weights, prices, most
             )
             return self._blocks(start, model, prices), penalty

@@ -14,6 +14,7 @@ from q2_micronet.messages import listed
 
 #: A DataFrame has samples in rows, as in QIIME 2's own view of a table.
 AnyTable: TypeAlias = biom.Table | pd.DataFrame
+_MOST_READS_AT_LIMIT = 30
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,17 @@ class Table:
         """The values in reads; proportions are divided by what one read is worth in each sample."""
         if not self.holds_proportions:
             return self.values
+        samples = [row for row in np.split(self.values.data, self.values.indptr[1:-1]) if row.size]
+        reads = [_whole_multiples(shares) for shares in samples]
+        smallest = [row.min() for row in reads if row is not None]
+        # Shares printed to a few decimals are multiples of their last digit, which is not a read.
+        if len(smallest) >= 0.9 * len(samples) and np.median(smallest) <= _MOST_READS_AT_LIMIT:
+            rows = [np.round(s / s.min()) if r is None else r for s, r in zip(samples, reads)]
+        else:
+            # Each sample's smallest value is its detection limit.
+            rows = [np.round(shares / shares.min(), 6) for shares in samples]
         counts = self.values.copy()
-        for sample in np.split(counts.data, counts.indptr[1:-1]):
-            if sample.size:
-                sample[:] = _in_reads(sample)
+        counts.data = np.concatenate(rows)
         return counts
 
     def digest(self) -> str:
@@ -89,17 +97,10 @@ def is_whole(values: Floats) -> bool:
     return bool((values == np.round(values)).all())
 
 
-def _in_reads(shares: Floats) -> Floats:
-    """Undo a division by the depth.
-
-    Shares that came from counts are multiples of one unit, which divides their smallest gap.
-    Other shares are put in units of their smallest value, the sample's detection limit.
-    """
+def _whole_multiples(shares: Floats) -> Floats | None:
+    """Shares that came from counts are multiples of one unit, which divides their smallest gap."""
     gaps = np.diff(np.unique(shares), prepend=0.0)
     candidates = np.arange(1, 33)[:, None] * shares / gaps[gaps > 1e-9 * shares.max()].min()
     whole = (np.abs(candidates - np.round(candidates)) < 1e-3).all(axis=1)
-    # Shares printed to a few decimals are multiples of their last digit, which is not a read.
-    whole &= candidates.min(axis=1) <= 1000
-    if whole.any():
-        return np.round(candidates[whole.argmax()])
-    return np.round(shares / shares.min(), 6)
+    whole &= candidates.min(axis=1) > 0.5
+    return np.round(candidates[whole.argmax()]) if whole.any() else None

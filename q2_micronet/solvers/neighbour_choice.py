@@ -21,7 +21,7 @@ from q2_micronet.solvers.neighbourhood import (
 from q2_micronet.solvers.newton import block_losses
 
 #: A refit stops when a step promises less deviance than this.
-REFIT_TOLERANCE = 0.2
+_REFIT_TOLERANCE = 0.2
 #: Beyond this many members, Wald statistics stand in for one refit per member.
 _MOST_REFITS = 40
 _PATH_SLACK = 0.03
@@ -51,7 +51,7 @@ def wald_statistics(predictors: Predictors, node: Node, model: Model) -> Floats:
 def refit(
     predictors: Predictors, node: Node, members: Ints, start: Model, weights: Floats
 ) -> Model:
-    tolerance = REFIT_TOLERANCE / len(node.shift)
+    tolerance = _REFIT_TOLERANCE / len(node.shift)
     return fit_members(predictors, node, members, start, weights, 0.0, tolerance)
 
 
@@ -64,11 +64,11 @@ def walk_path(
     weights: Floats,
     prices: Floats,
     most: int,
-) -> tuple[Model, float, int]:
+) -> tuple[Model, float]:
     """Lower the penalty until new members stop looking worth their price.
 
     Each step is sized to admit a few members. Gives the last model to which a promising member
-    was added, its penalty, and the number of steps taken.
+    was added, and its penalty.
     """
     best = model = null
     seen = np.zeros(len(scores), dtype=np.bool_)
@@ -92,7 +92,7 @@ def walk_path(
             best, chosen, idle = model, penalty, 0
         elif grew:
             idle += 1
-    return best, chosen, steps
+    return best, chosen
 
 
 @kernel
