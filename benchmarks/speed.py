@@ -178,11 +178,11 @@ def jobs():
 
 
 def measure(wanted):
-    """The best of up to four runs, and the peak memory in GB."""
+    """The best of two to four runs, and the peak memory in GB."""
     with contextlib.redirect_stderr(io.StringIO()):
         run = next(set_up for name, set_up, _ in jobs() if name == wanted)()
         times = []
-        while len(times) < 4 and sum(times) < 12:
+        while len(times) < 2 or (len(times) < 4 and sum(times) < 4):
             start = time.perf_counter()
             run()
             times.append(time.perf_counter() - start)
@@ -199,6 +199,8 @@ def main():
         if any(word in name for word in arguments.words):
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 seconds, memory = pool.apply(measure, [name])
+                pool.close()
+                pool.join()
             with contextlib.redirect_stdout(io.StringIO()):
                 theirs = peer() if peer and arguments.peers else None
             row = [name, f"{seconds:.3g}", f"{memory:.2f}", "", ""]

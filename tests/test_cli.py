@@ -182,7 +182,7 @@ def finished_batches(cache):
 
 @pytest.mark.slow
 def test_threads_parsl_and_a_resume_after_a_killed_worker_give_the_same_bytes(fitted):
-    command = f"{BOOTSTRAP} --p-n-replicates 100 --p-batch-size 10"
+    command = f"{BOOTSTRAP} --p-n-replicates 240 --p-batch-size 20"
     qiime(f"{command} --p-n-threads 2 --o-stable-network threads.qza", fitted)
     qiime("tools cache-create --cache cache", fitted)
     command += " --parallel-config parsl.toml --use-cache cache --o-stable-network parsl.qza"
@@ -191,7 +191,7 @@ def test_threads_parsl_and_a_resume_after_a_killed_worker_give_the_same_bytes(fi
         while len(finished_batches(fitted / "cache")) < 3:
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.02)
-        kill_workers(process)
+        kill_workers(process, fitted / "cache")
         process.communicate(timeout=300)
     assert process.returncode != 0
     saved = finished_batches(fitted / "cache")
@@ -203,11 +203,30 @@ def test_threads_parsl_and_a_resume_after_a_killed_worker_give_the_same_bytes(fi
     assert sum(uuid in ancestors for uuid in saved) >= 2
 
 
-def kill_workers(process):
-    """Those of this run's own processes that have loaded our solver."""
-    for child in psutil.Process(process.pid).children(recursive=True):
-        if any("llvmlite" in region.path for region in child.memory_maps()):
-            child.kill()
+def kill_workers(process, cache):
+    """Kill this run's own workers, at a moment when none holds the cache's lock."""
+    children = psutil.Process(process.pid).children(recursive=True)
+    children = [child for child in children if "process_worker_pool" in lineage(child)]
+    while True:
+        for child in children:
+            child.suspend()
+        time.sleep(0.2)
+        free = not (cache / "LOCK").exists()
+        for child in children:
+            is_worker = any("llvmlite" in region.path for region in child.memory_maps())
+            child.kill() if free and is_worker else child.resume()
+        if free:
+            return
+        time.sleep(0.05)
+
+
+def lineage(child):
+    """The command lines of a Python process and of its parent; nothing for a passing one."""
+    try:
+        own = " ".join(child.cmdline())
+        return own + " ".join(child.parent().cmdline()) if "python" in own else ""
+    except psutil.Error:
+        return ""
 
 
 @pytest.mark.slow
