@@ -1,5 +1,6 @@
 """Time whichever peers are installed. Each function gives seconds, or None without the peer."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -10,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-LIMIT = 200
+LIMIT = 120
+_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS")
 
 
 def _write(table, path):
@@ -25,9 +27,12 @@ def in_r(job, *tables):
     with tempfile.TemporaryDirectory() as folder:
         paths = [_write(table, Path(folder, f"{k}.tsv")) for k, table in enumerate(tables)]
         command = ["Rscript", str(Path(__file__).with_name("peers.R")), job, *paths]
+        # Peers that fork two processes are several times slower if BLAS starts threads in each.
+        forks = job.startswith(("cozine", "stars"))
+        environment = os.environ | dict.fromkeys(_THREADS, "1" if forks else "2")
         try:
             done = subprocess.run(
-                command, capture_output=True, text=True, timeout=LIMIT, cwd=folder
+                command, capture_output=True, text=True, timeout=LIMIT, cwd=folder, env=environment
             )
         except subprocess.TimeoutExpired:
             return np.inf

@@ -178,11 +178,11 @@ def jobs():
 
 
 def measure(wanted):
-    """The best of two to four runs, and the peak memory in GB."""
+    """The best of up to four runs, and the peak memory in GB."""
     with contextlib.redirect_stderr(io.StringIO()):
         run = next(set_up for name, set_up, _ in jobs() if name == wanted)()
         times = []
-        while len(times) < 2 or (len(times) < 4 and sum(times) < 4):
+        while len(times) < 4 and sum(times) < 4:
             start = time.perf_counter()
             run()
             times.append(time.perf_counter() - start)
@@ -192,7 +192,7 @@ def measure(wanted):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""])
-    parser.add_argument("--peers", action="store_true", help="also time them: about 20 minutes")
+    parser.add_argument("--peers", action="store_true", help="also time them: about 10 minutes")
     arguments = parser.parse_args()
     rows = []
     for name, _, peer in jobs():

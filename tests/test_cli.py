@@ -191,7 +191,7 @@ def test_threads_parsl_and_a_resume_after_a_killed_worker_give_the_same_bytes(fi
         while len(finished_batches(fitted / "cache")) < 3:
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.02)
-        kill_workers(process, fitted / "cache")
+        kill_workers(fitted)
         process.communicate(timeout=300)
     assert process.returncode != 0
     saved = finished_batches(fitted / "cache")
@@ -203,30 +203,25 @@ def test_threads_parsl_and_a_resume_after_a_killed_worker_give_the_same_bytes(fi
     assert sum(uuid in ancestors for uuid in saved) >= 2
 
 
-def kill_workers(process, cache):
-    """Kill this run's own workers, at a moment when none holds the cache's lock."""
-    children = psutil.Process(process.pid).children(recursive=True)
-    children = [child for child in children if "process_worker_pool" in lineage(child)]
-    while True:
-        for child in children:
-            child.suspend()
-        time.sleep(0.2)
-        free = not (cache / "LOCK").exists()
-        for child in children:
-            is_worker = any("llvmlite" in region.path for region in child.memory_maps())
-            child.kill() if free and is_worker else child.resume()
-        if free:
-            return
+def kill_workers(folder):
+    """Kill the workers that run in this test's folder, at a moment when none holds the lock."""
+    workers = [
+        process
+        for process in psutil.process_iter(["cwd", "cmdline"])
+        if process.info["cwd"] == str(folder)
+        and "--multiprocessing-fork" in process.info["cmdline"]
+        and any("llvmlite" in region.path for region in process.memory_maps())
+    ]
+    assert workers
+    free = False
+    while not free:
         time.sleep(0.05)
-
-
-def lineage(child):
-    """The command lines of a Python process and of its parent; nothing for a passing one."""
-    try:
-        own = " ".join(child.cmdline())
-        return own + " ".join(child.parent().cmdline()) if "python" in own else ""
-    except psutil.Error:
-        return ""
+        for worker in workers:
+            worker.suspend()
+        time.sleep(0.1)
+        free = not (folder / "cache/LOCK").exists()
+        for worker in workers:
+            worker.kill() if free else worker.resume()
 
 
 @pytest.mark.slow
