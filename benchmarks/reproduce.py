@@ -213,7 +213,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="one replicate of each, as a check")
     quick, start = parser.parse_args().quick, time.perf_counter()
     cozine_simulations(*((1, 80) if quick else (25, 1000)))
-    dtrace_simulations(*((1, slice(1, 2)) if quick else (30, slice(None))))
+    dtrace_simulations(*((1, slice(1, 2)) if quick else (10, slice(None))))
     if HAS_SHARED:
         oral_case_study(2 if quick else 100)
         dtrace_case_study(1 if quick else 20)
