@@ -45,7 +45,7 @@ def main():
             "simulate-groups --p-n-samples 40 --p-n-features 20 --o-table t.qza --o-taxonomy x.qza "
             "--o-true-network truth.qza --o-metadata m.qza",
             "cozine --i-table t.qza --i-taxonomy x.qza --o-network n.qza",
-            "bootstrap --i-table t.qza --i-network n.qza --p-n-replicates 5 --o-stable-network s.qza",
+            f"bootstrap {COMMANDS['bootstrap']} --o-stable-network s.qza",
         ):
             seconds(f"micronet {command}", folder)
         base = min(seconds("feature-table transpose --i-table t.qza", folder) for _ in range(2))
