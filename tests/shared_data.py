@@ -23,7 +23,8 @@ def read(name, text=(), **options):
 @cache
 def table(name):
     """Samples in rows."""
-    return read(f"data/{name}/table.tsv.gz").set_index("#OTU ID").T
+    features = read(f"data/{name}/table.tsv.gz", ["feature-id"])
+    return features.set_index(features.columns[0]).T
 
 
 def taxonomy(name):

@@ -18,9 +18,12 @@ every_estimator = pytest.mark.parametrize("estimator", METHODS)
 every_single_estimator = pytest.mark.parametrize("estimator", SINGLE)
 
 
+def variants_of(names):
+    return [(name, variant) for name in names for variant in METHODS[name].variants or [None]]
+
+
 def variants(names):
-    cases = [(name, variant) for name in names for variant in METHODS[name].variants or [None]]
-    return pytest.mark.parametrize(("estimator", "variant"), cases)
+    return pytest.mark.parametrize(("estimator", "variant"), variants_of(names))
 
 
 @cache
