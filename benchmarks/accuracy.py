@@ -13,6 +13,7 @@ from q2_micronet.analysis.comparison import accuracy
 from q2_micronet.analysis.consensus import consensus
 from q2_micronet.inference import infer
 from q2_micronet.network import Network
+from q2_micronet.record import Record
 from q2_micronet.simulation.models import sequence
 from q2_micronet.simulation.tables import simulate
 from q2_micronet.workers import Workers, single_threaded_blas
@@ -72,7 +73,7 @@ def stored(name):
     def draw(seed):
         table = shared_data.table(f"simulated/{name}")
         edges = shared_data.read(f"data/simulated/{name}/truth.tsv").assign(weight=1.0)
-        return table, Network.build(pd.DataFrame(index=table.columns), edges, {}), {}
+        return table, Network.build(pd.DataFrame(index=table.columns), edges, Record("truth")), {}
 
     return draw
 

@@ -14,6 +14,7 @@ RESULTS = Path("benchmark-results")
 sys.path.append(str(ROOT / "tests"))
 
 import shared_data  # noqa: E402
+import studies  # noqa: E402, F401
 
 HAS_SHARED = shared_data.SHARED.exists()
 

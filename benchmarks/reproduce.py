@@ -19,8 +19,8 @@ from q2_micronet.analysis.comparison import accuracy
 from q2_micronet.analysis.stability import bootstrap
 from q2_micronet.inference import infer
 from q2_micronet.prepare.taxonomy import groups_by_level
+from q2_micronet.settings.simulation import Simulation
 from q2_micronet.simulation import graphs
-from q2_micronet.simulation.settings import Simulation
 from q2_micronet.simulation.tables import simulate, simulate_groups, strengths_of
 
 HURDLE_METHODS = ("COZINE", "Ising", "SPIEC-MB", "SPIEC-GL")

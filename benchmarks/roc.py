@@ -3,17 +3,20 @@
 import numpy as np
 from scipy.integrate import trapezoid
 
-from q2_micronet.estimators import cdtr, cozine, dcdtr, gcoda, ising, joint_glasso, spiec_easi
+from q2_micronet.estimators import cdtr, cozine, dcdtr, gcoda, joint_glasso, spiec_easi
 from q2_micronet.estimators.problem import pair_keys
 from q2_micronet.estimators.selection import grid
-from q2_micronet.prepare.study import as_domains, prepare
-from q2_micronet.recipe import Recipe
+from q2_micronet.estimators.task import Task
+from q2_micronet.prepare.adjustment import Adjustment
+from q2_micronet.prepare.study import prepare
+from q2_micronet.prepare.tables import read_inputs
+from q2_micronet.settings.recipe import Recipe
 from q2_micronet.workers import Workers, single_threaded_blas
 
 #: The papers' names: the problem, and the settings of the method as published.
 METHODS = {
     "COZINE": (cozine.Cozine, {"estimator": "cozine"}),
-    "Ising": (ising.Ising, {"estimator": "ising"}),
+    "Ising": (cozine.Cozine, {"estimator": "ising"}),
     "SPIEC-MB": (spiec_easi.Neighbourhoods, {"estimator": "spiec_easi", "variant": "mb"}),
     "SPIEC-GL": (spiec_easi.GraphicalLasso, {"estimator": "spiec_easi", "variant": "glasso"}),
     "CDTr": (cdtr.Cdtr, {"estimator": "cdtr", "variant": "cdtr"}),
@@ -37,12 +40,13 @@ def curve(method, table, truth, until, metadata=None, **settings):
     """False and true positive rates, until the first passes `until`; then straight to (1, 1)."""
     # StARS asks a path for nothing but its supports.
     rule = {} if metadata is not None else {"selection": "stars"}
-    study = prepare(as_domains(table), metadata, Recipe(**published(method) | rule | settings))
+    study = prepare(read_inputs(table), metadata, Recipe.of(**published(method) | rule | settings))
     p = len(truth.nodes)
     position = truth.nodes.index.get_indexer(study.nodes.index)
     true, points = pair_keys(truth.pairs, p), [(0.0, 0.0), (1.0, 1.0)]
     with single_threaded_blas():
-        problem = METHODS[method][0](study.data, study.recipe, Workers())
+        adjustment = Adjustment(study.data, study.recipe.adjusting)
+        problem = METHODS[method][0](Task(adjustment, study.recipe.method, 0, Workers()))
         for solution in problem.path(grid(problem.top, problem.step)):
             hits = np.isin(pair_keys(position[solution.pairs], p), true).sum()
             false_rate = (len(solution.pairs) - hits) / (p * (p - 1) / 2 - len(true))

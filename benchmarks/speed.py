@@ -17,15 +17,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import peers
-from common import report, risk_star, shared_data
+from common import report, risk_star, shared_data, studies
 
 from q2_micronet.analysis.assortativity import assortativity
 from q2_micronet.estimators import dcdtr, joint_glasso, sparcc, spiec_easi
-from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.taxonomy import groups_by_level
-from q2_micronet.recipe import Recipe
 from q2_micronet.simulation.tables import simulate
-from q2_micronet.workers import Workers, single_threaded_blas
+from q2_micronet.workers import single_threaded_blas
 
 PAPER = {"adjust_depth": False}
 STARS = PAPER | {"selection": "stars"}
@@ -78,14 +76,13 @@ def large_page(name):
 
 
 def problem(kind, data, estimator):
-    return kind(data, Recipe(estimator, group_column="dx", **PAPER).resolved(), Workers(2))
+    return studies.problem(kind, data, estimator, threads=2)
 
 
 def two_groups():
     normal, cancer = crc_groups()
-    data = Data.of(pd.concat([normal, cancer]).to_numpy())
-    data.groups[len(normal) :] = True
-    return data
+    groups = np.repeat([0, 1], [len(normal), len(cancer)])
+    return studies.data_of(pd.concat([normal, cancer]).to_numpy(), groups=groups)
 
 
 def path(kind, data, estimator, count, lowest):
@@ -99,7 +96,7 @@ def path(kind, data, estimator, count, lowest):
 
 
 def crc_path(kind):
-    return path(kind, Data.of(table("crc").to_numpy()), "spiec_easi", 20, 0.01)
+    return path(kind, studies.data_of(table("crc").to_numpy()), "spiec_easi", 20, 0.01)
 
 
 def gglasso_path():
@@ -108,11 +105,11 @@ def gglasso_path():
 
 
 def sparcc_alone(name):
-    data = Data.of(table(name).to_numpy())
+    data = studies.data_of(table(name).to_numpy())
 
     def run():
         with single_threaded_blas():
-            sparcc.correlations(data, Recipe("sparcc", **PAPER), Workers(2))
+            sparcc.correlations(studies.task(data, "sparcc", threads=2))
 
     return run
 

@@ -1,7 +1,9 @@
 """From tables to a network: the entry point of the plain Python library."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import wraps
+from typing import ParamSpec
 
 import biom
 import numpy as np
@@ -12,18 +14,16 @@ from q2_micronet.estimators.registry import Fitted, estimator, fit
 from q2_micronet.messages import Note, counted, note
 from q2_micronet.network import Network
 from q2_micronet.prepare.log_ratios import zero_preserving_clr
-from q2_micronet.prepare.study import Study, as_domains, prepare
-from q2_micronet.prepare.tables import AnyTable, Table
-from q2_micronet.recipe import Recipe
+from q2_micronet.prepare.study import Study, abundances, prepare
+from q2_micronet.prepare.tables import AnyTable, Table, read_inputs
+from q2_micronet.record import Convergence, Record
+from q2_micronet.settings.recipe import DEFAULT_ESTIMATOR, Adjusting, Preparation, Recipe, Seeded
 from q2_micronet.workers import Workers
 
+Arguments = ParamSpec("Arguments")
+
 _FEW_SAMPLES = 50
-_DECIMALS = 6
-
-
-def infer(table: AnyTable, **arguments: Any) -> Network:
-    """One network. Takes what `infer_all` takes."""
-    return infer_all(table, **arguments)[0]
+_DIGITS = 6
 
 
 def infer_all(
@@ -34,29 +34,93 @@ def infer_all(
     metadata: pd.DataFrame | None = None,
     n_threads: int | str = 1,
     progress: bool = False,
-    **settings: Any,
+    *,
+    estimator: str = DEFAULT_ESTIMATOR,
+    variant: str | None = None,
+    level: int | None = Preparation.level,
+    min_prevalence: float = Preparation.min_prevalence,
+    min_depth: int = Preparation.min_depth,
+    covariates: Sequence[str] | None = None,
+    subject_column: str | None = None,
+    adjust_depth: bool = Adjusting.adjust_depth,
+    group_column: str | None = None,
+    reference: str | None = None,
+    comparison: str | None = None,
+    strata_column: str | None = None,
+    match_depths: bool | None = None,
+    pseudocount: float | None = None,
+    zero_replacement: str | None = None,
+    standardise: bool | None = None,
+    reading_noise: bool | None = None,
+    selection: str | None = None,
+    penalty: float | None = None,
+    sparsity_penalty: float | None = None,
+    alpha: float | None = None,
+    permutations: int | None = None,
+    random_seed: int = Seeded.random_seed,
 ) -> list[Network]:
-    """The network, followed by each group's own if the estimator fits those too.
+    """Estimate a network. `infer_all` adds each group's own, if the estimator fits those too.
 
-    `settings` are the fields of `Recipe`, such as `estimator="cdtr"` or `level=6`.
+    A setting that is None takes the estimator's default, as in the action of the same name.
+
+    Args:
+        table: Counts or proportions: a `biom.Table`, or a DataFrame with samples in rows.
+        taxonomy: Each feature's lineage, by ID.
+        extra_tables: Other domains of the same samples, by name. Each is its own composition.
+        extra_taxonomies: Their taxonomies, under the same names or in the same order.
+        metadata: The samples' values in the columns that are named below, by sample ID.
+        n_threads: How many threads to use, or 'auto'. It never changes the result.
+        progress: Whether to show progress bars.
+        estimator: The name of the action, such as 'cozine' or 'partial_correlation'.
+        variant: That action's `loss` or `method`.
+        level: Sum the counts to this taxonomic level first.
+        min_prevalence: Keep features that are present in this share of the samples.
+        min_depth: Keep samples that have this many reads.
+        covariates: Columns to adjust for.
+        subject_column: The column that says whom each sample came from.
+        adjust_depth: Allow for how deeply each sample was read.
+        group_column: For two-group estimators, the column that holds the groups.
+        reference: The group to compare against.
+        comparison: The group of interest.
+        strata_column: A column within whose values the groups are shuffled.
+        match_depths: Thin reads until the groups are equally deep. By default, as `adjust_depth`.
+        pseudocount: Added to each count before logarithms are taken.
+        zero_replacement: 'pseudocount' or 'multiplicative'.
+        standardise: For D-trace, put features on one scale. By default, as `adjust_depth`.
+        reading_noise: For COZINE, allow for noise in low counts. By default, as `adjust_depth`.
+        selection: The rule that chooses the penalty.
+        penalty: Use this penalty, and skip selection.
+        sparsity_penalty: For 'joint_glasso', the penalty on each group's own edges.
+        alpha: The false discovery rate, for estimators that test their edges.
+        permutations: How many shuffles those tests use.
+        random_seed: The same seed gives the same network.
+
+    Raises:
+        ValueError: The input or a setting cannot be used. The message says why.
     """
-    domains = as_domains(table, taxonomy, extra_tables, extra_taxonomies)
-    study = prepare(domains, metadata, Recipe(**settings))
-    fitted = fit(study.data, study.recipe, Workers.of(n_threads, progress))
-    estimate, recipe, module = fitted.estimate, study.recipe, estimator(study.recipe)
-    model: dict[str, Any] = study.model() | {
-        "weight": module.WEIGHT,
-        "selection": estimate.selection,
-        "convergence": {"converged": bool(estimate.converged)},
-        "notes": study.notes + _cautions(study, fitted) + estimate.notes,
-    }
-    is_penalty = estimate.selection["x_label"] == "Penalty"
-    model["recipe"]["chosen_penalty"] = estimate.selection["chosen"] if is_penalty else None
-    networks = [_network(study, estimate, model | {"differential": recipe.method.two_groups})]
-    for side, group in enumerate(estimate.groups):
-        own = {"weight": module.GROUP_WEIGHT, "recipe": model["recipe"] | {"group_network": side}}
-        networks.append(_network(study, group, model | own))
-    return networks
+    settings = dict(locals())
+    inputs = [settings.pop(name) for name in ("table", "taxonomy", "extra_tables")]
+    inputs.append(settings.pop("extra_taxonomies"))
+    del settings["metadata"], settings["n_threads"], settings["progress"]
+    recipe, workers = Recipe.of(**settings), Workers.of(n_threads, progress)
+    if recipe.contrast and not recipe.method.two_groups:
+        raise ValueError(
+            f"{estimator} does not compare groups. Leave group_column out, or use dcdtr."
+        )
+    study = prepare(read_inputs(*inputs), metadata, recipe)
+    return _networks(study, fit(study.data, study.recipe, workers))
+
+
+def _first(function: Callable[Arguments, list[Network]]) -> Callable[Arguments, Network]:
+    @wraps(function, assigned=("__doc__", "__module__"))
+    def infer(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Network:
+        return function(*arguments, **keywords)[0]
+
+    infer.__qualname__ = infer.__name__  # pickle looks a function up by this name
+    return infer
+
+
+infer = _first(infer_all)
 
 
 def transform(table: biom.Table) -> biom.Table:
@@ -68,43 +132,72 @@ def transform(table: biom.Table) -> biom.Table:
     return biom.Table(values.T, table.ids("observation"), table.ids("sample"))
 
 
-def _network(study: Study, estimate: Estimate, model: dict[str, Any]) -> Network:
-    ids = study.nodes.index.to_numpy()
+def _networks(study: Study, fitted: Fitted) -> list[Network]:
+    module, estimate = estimator(study.recipe), fitted.estimate
+    nodes, notes = _set_aside(study, fitted)
+    record = study.record(module.WEIGHT, notes)
+    differential = replace(record, differential=study.recipe.method.two_groups)
+    networks = [_network(study, nodes, estimate, differential)]
+    for group, own in enumerate(estimate.groups):
+        data = study.data.samples(study.data.design.groups == group)
+        origin = replace(study.origin, group_network=group)
+        record = replace(record, weight=module.GROUP_WEIGHT, n_samples=data.n_samples)
+        own_nodes = nodes.assign(**abundances(data))
+        networks.append(_network(study, own_nodes, own, replace(record, origin=origin)))
+    return networks
+
+
+def _network(study: Study, nodes: pd.DataFrame, estimate: Estimate, record: Record) -> Network:
+    ids = nodes.index.to_numpy()
     ends = {"source": ids[estimate.pairs[:, 0]], "target": ids[estimate.pairs[:, 1]]}
     columns = {name: rounded(values) for name, values in estimate.columns.items()}
-    return Network.build(study.nodes, pd.DataFrame(ends | columns), model)
+    record = replace(
+        record,
+        selection=estimate.selection,
+        convergence=Convergence(bool(estimate.converged)),
+        notes=(*record.notes, *_cautions(estimate, record.n_samples or 0), *estimate.notes),
+    )
+    return Network.build(nodes, pd.DataFrame(ends | columns), record, study.inventory)
 
 
 def rounded(values: np.ndarray) -> np.ndarray:
     """To significant digits, so that a tiny weight or p-value does not become zero."""
     if values.dtype.kind != "f":
         return values.astype(object) if values.dtype.kind == "U" else values
-    return np.array([float(f"{value:.{_DECIMALS}g}") for value in values])
+    return np.array([float(f"{value:.{_DIGITS}g}") for value in values.tolist()])
 
 
-def _cautions(study: Study, fitted: Fitted) -> list[Note]:
-    ids, data, notes = study.nodes.index, study.data, []
+def _set_aside(study: Study, fitted: Fitted) -> tuple[pd.DataFrame, list[Note]]:
+    """The nodes, with the reason for each that could have no edges; and notes on those."""
+    nodes, ids, notes = study.nodes, study.nodes.index, list(fitted.notes)
+    if fitted.used.all():
+        return nodes, notes
     if fitted.constant.any():
         where = " of a group" if study.recipe.method.two_groups else ""
         message = f"These features have the same count in every sample{where}, and so no edges."
-        notes.append(note(message, ids[fitted.constant]))
+        notes.append(note("features", message, ids[fitted.constant]))
     copies = ~fitted.used & ~fitted.constant
-    for original in np.unique(fitted.original[copies]):
+    if copies.any():
         message = (
-            f"These features are identical to {ids[original]!r} in every sample. It stands for "
-            "them, and they have no edges of their own."
+            "These features are identical to another in every sample. It stands for them, and "
+            "they have no edges of their own. The node column set_aside names it."
         )
-        notes.append(note(message, ids[copies & (fitted.original == original)]))
-    if data.n_samples < _FEW_SAMPLES:
-        notes.append(
-            note(f"With {counted(data.n_samples, 'sample')}, only strong associations can be seen.")
+        notes.append(note("features", message, ids[copies]))
+    reasons = np.where(fitted.constant, "constant", "copy of " + ids[fitted.original])
+    return nodes.assign(set_aside=np.where(fitted.used, "", reasons)), notes
+
+
+def _cautions(estimate: Estimate, n_samples: int) -> list[Note]:
+    messages = []
+    if n_samples < _FEW_SAMPLES:
+        messages.append(
+            f"With {counted(n_samples, 'sample')}, only strong associations can be seen."
         )
-    if not fitted.estimate.converged:
-        message = (
+    if not estimate.converged:
+        messages.append(
             "The solver stopped before it met its tolerance, so weak edges may be inexact. A "
             "higher penalty or min_prevalence makes the problem easier."
         )
-        notes.append(note(message))
-    if not len(fitted.estimate.pairs):
-        notes.append(note("No association had enough evidence, so the network has no edges."))
-    return notes
+    if not len(estimate.pairs):
+        messages.append("No association had enough evidence, so the network has no edges.")
+    return [note("fit", message) for message in messages]

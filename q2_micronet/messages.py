@@ -1,18 +1,40 @@
 """Notes stored with a network, and the wording that notes and errors share."""
 
-from collections.abc import Iterable
-from typing import TypedDict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+#: The step that a note describes. Running a step again replaces its notes.
+NoteKind = Literal[
+    "samples",
+    "features",
+    "input",
+    "design",
+    "fit",
+    "import",
+    "consensus",
+    "filter",
+    "resampling",
+    "topology",
+    "page",
+]
+_EXAMPLES = 10
 
 
-class Note(TypedDict):
-    """One thing that the user should know, with every sample or feature that it concerns."""
+@dataclass(frozen=True)
+class Note:
+    """One thing that the user should know. It never names a sample."""
 
+    kind: NoteKind
     message: str
-    ids: list[str]
+    #: How many samples, features or replicates it concerns, and the first few features.
+    count: int = 0
+    ids: tuple[str, ...] = ()
 
 
-def note(message: str, ids: Iterable[object] = ()) -> Note:
-    return {"message": message, "ids": [str(id_) for id_ in ids]}
+def note(kind: NoteKind, message: str, features: Collection[object] = ()) -> Note:
+    return Note(kind, message, len(features), tuple(map(str, islice(features, _EXAMPLES))))
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,7 +1,8 @@
 """A network: its nodes, its edges, and the record of how it was made."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,45 +10,90 @@ import pandas as pd
 
 from q2_micronet.arrays import Ints
 from q2_micronet.messages import Note
+from q2_micronet.record import Record
 
-FORMAT_VERSION = 1
-NODE_ID = "feature-id"
+NODE_ID, SAMPLE_ID = "feature-id", "sample-id"
 NODE_COLUMNS = ["label", "taxon", "prevalence", "mean_abundance", "degree"]
 EDGE_COLUMNS = ["source", "target", "weight"]
+SAMPLE_COLUMNS = [SAMPLE_ID, "used", "reason"]
+DROPPED_COLUMNS = [NODE_ID, "taxon", "table", "prevalence", "reason"]
+MEMBER_COLUMNS = ["node", "table", NODE_ID]
+#: COZINE's two edge columns that trade places when an edge's ends do.
+MIXED_COLUMNS = ("source_presence_target_abundance", "source_abundance_target_presence")
+
+
+def _no_rows(columns: list[str]) -> Callable[[], pd.DataFrame]:
+    return partial(pd.DataFrame, np.empty((0, len(columns)), dtype=object), columns=columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Inventory:
+    """What became of the input. A network that was not fitted to a table has no rows here."""
+
+    #: Every sample: whether it was used, why not, and its values in the study's design.
+    samples: pd.DataFrame = field(default_factory=_no_rows(SAMPLE_COLUMNS))
+    #: Every feature that was left out, and why.
+    dropped: pd.DataFrame = field(default_factory=_no_rows(DROPPED_COLUMNS))
+    #: Every feature that was kept, and the node that it is or was summed into.
+    members: pd.DataFrame = field(default_factory=_no_rows(MEMBER_COLUMNS))
+
+    @property
+    def used(self) -> pd.DataFrame:
+        return self.samples[self.samples["used"].to_numpy(dtype=bool)]
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """`nodes` is indexed by feature ID; `edges` lists each pair once; `model` is plain JSON."""
+    """`nodes` is indexed by feature ID, and `edges` lists each pair once."""
 
     nodes: pd.DataFrame
     edges: pd.DataFrame
-    model: dict[str, Any]
+    record: Record
+    inventory: Inventory = field(default_factory=Inventory)
 
     @classmethod
-    def build(cls, nodes: pd.DataFrame, edges: pd.DataFrame, model: dict[str, Any]) -> "Network":
+    def build(
+        cls,
+        nodes: pd.DataFrame,
+        edges: pd.DataFrame,
+        record: Record,
+        inventory: Inventory | None = None,
+    ) -> "Network":
         """Complete a network: count degrees, and leave blank what is unknown of a node."""
-        degree = pd.concat([edges["source"], edges["target"]]).value_counts()
+        ends = nodes.index.get_indexer(np.concatenate([edges["source"], edges["target"]]))
         unknown = {"label": nodes.index, "taxon": "", "prevalence": np.nan}
         unknown["mean_abundance"] = np.nan
         nodes = nodes.assign(
             **{name: value for name, value in unknown.items() if name not in nodes},
-            degree=degree.reindex(nodes.index, fill_value=0).astype(int),
+            degree=np.bincount(ends, minlength=len(nodes)),
         )
         others = [name for name in nodes if name not in NODE_COLUMNS]
         return cls(
             nodes[NODE_COLUMNS + others].rename_axis(NODE_ID),
             edges.reset_index(drop=True).astype({"weight": float}),
-            {"format_version": FORMAT_VERSION, "notes": [], **model},
+            record,
+            inventory or Inventory(),
         )
+
+    def but(self, **parts: Any) -> "Network":
+        """With other `nodes`, `edges` or `record`. Degrees are counted again."""
+        changed = replace(self, **parts)
+        return Network.build(changed.nodes, changed.edges, changed.record, self.inventory)
+
+    @property
+    def model(self) -> dict[str, Any]:
+        """A copy of `record` in plain lists and dicts, as model.json holds it."""
+        from q2_micronet.files.model_json import as_model
+
+        return as_model(self.record)
 
     @property
     def is_differential(self) -> bool:
-        return bool(self.model.get("differential"))
+        return self.record.differential
 
     @property
-    def notes(self) -> list[Note]:
-        return self.model.get("notes", [])
+    def notes(self) -> tuple[Note, ...]:
+        return self.record.notes
 
     @property
     def pairs(self) -> Ints:
@@ -61,5 +107,18 @@ class Network:
         rows = self.edges[EDGE_COLUMNS].itertuples(index=False)
         return {(min(a, b), max(a, b)): weight for a, b, weight in rows}
 
-    def model_with(self, notes: Iterable[Note] = (), **entries: Any) -> dict[str, Any]:
-        return {**self.model, **entries, "notes": [*self.notes, *notes]}
+
+def sided_columns(edges: pd.DataFrame) -> list[tuple[str, str]]:
+    """The pairs of columns that each describe one end of an edge, beside the ends themselves."""
+    own = (name for name in map(str, edges) if name.startswith("source_"))
+    pairs = [MIXED_COLUMNS, *((name, name.replace("source", "target", 1)) for name in own)]
+    return [pair for pair in pairs if all(name in edges for name in pair)]
+
+
+def turned(edges: pd.DataFrame, which: Any) -> pd.DataFrame:
+    """With the ends of these edges swapped, and with them every column that describes an end."""
+    swapped = {}
+    for one, other in [("source", "target"), *sided_columns(edges)]:
+        swapped[one] = edges[one].mask(which, edges[other])
+        swapped[other] = edges[other].mask(which, edges[one])
+    return edges.assign(**swapped)

@@ -3,7 +3,7 @@
 from qiime2.plugin import Plugin
 
 from q2_micronet import __version__
-from q2_micronet.plugin import estimators, networks, pages, resampling, simulation, types
+from q2_micronet.plugin import estimators, networks, pages, pipelines, simulation, steps, types
 
 plugin = Plugin(
     name="micronet",
@@ -17,5 +17,6 @@ plugin = Plugin(
     ),
 )
 
-for part in (types, estimators, resampling, networks, pages, simulation):
-    part.register(plugin)
+types.register(plugin)
+for part in (estimators, steps, pipelines, networks, pages, simulation):
+    part.ACTIONS.register(plugin)

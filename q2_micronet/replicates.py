@@ -3,13 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from q2_micronet.arrays import Ints
-from q2_micronet.messages import Note, counted, note
+from q2_micronet.arrays import Bools, Ints
+from q2_micronet.messages import Note, counted
 
 
 class Edges(NamedTuple):
@@ -19,6 +20,9 @@ class Edges(NamedTuple):
 
     def pairs(self, n_nodes: int) -> Ints:
         return np.column_stack(np.divmod(np.array(self.keys, dtype=np.int64), n_nodes))
+
+    def only(self, kept: Bools) -> "Edges":
+        return Edges(list(compress(self.keys, kept)), list(compress(self.weights, kept)))
 
     def degrees(self, n_nodes: int) -> Ints:
         return np.bincount(self.pairs(n_nodes).ravel(), minlength=n_nodes)
@@ -53,9 +57,10 @@ def successes(replicates: Iterable[Replicate]) -> tuple[list[Replicate], list[No
     if errors.total() == len(ordered):
         raise ValueError(f"Every replicate failed. {errors.most_common(1)[0][0]}")
     notes = [
-        note(
+        Note(
+            "resampling",
             f"{counted(count, 'replicate')} of {len(ordered):,} failed and did not count: {error}",
-            (replicate.number for replicate in ordered if replicate.error == error),
+            count,
         )
         for error, count in errors.items()
     ]

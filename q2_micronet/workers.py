@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from q2_micronet.arrays import Ints
+from q2_micronet.settings.rules import COUNT
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,7 +33,7 @@ class Workers:
     def of(cls, n_threads: int | str, progress: bool = False) -> "Workers":
         """`n_threads` as users give it: 'auto' and 0 mean every core this process may use."""
         if n_threads not in ("auto", 0):
-            return cls(int(n_threads), progress)
+            return cls(int(COUNT.checked("n_threads", n_threads)), progress)
         affinity = getattr(os, "sched_getaffinity", None)
         return cls(len(affinity(0)) if affinity else os.cpu_count() or 1, progress)
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from q2_micronet.messages import note
-from q2_micronet.network import Network
+from q2_micronet.network import DROPPED_COLUMNS, Inventory, Network
+from q2_micronet.record import Origin, Record, Source
 
 ODD_IDS = [
     *["001", "NA", "1e5", "nan", "True", "ACGT" * 100, "k__Bacteria; p__Firmicutes;__"],
@@ -14,12 +15,12 @@ ODD_IDS = [
 
 def chain(ids, weight):
     edges = pd.DataFrame({"source": ids[:-1], "target": ids[1:], "weight": weight})
-    return Network.build(pd.DataFrame(index=ids), edges, {"method": "test"})
+    return Network.build(pd.DataFrame(index=ids), edges, Record("test"))
 
 
 def small_network():
     edges = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"], "weight": [0.5, -0.25]})
-    return Network.build(pd.DataFrame(index=list("abcd")), edges, {"method": "test"})
+    return Network.build(pd.DataFrame(index=list("abcd")), edges, Record("test"))
 
 
 def odd_network(edges=slice(None), ids=ODD_IDS):
@@ -43,14 +44,20 @@ def odd_network(edges=slice(None), ids=ODD_IDS):
     table = pd.DataFrame(pairs | columns(size - 2))[edges]
     if table.empty:
         table = table.astype({"some": int})
-    model = {
-        "method": "test",
-        "weight": "A made-up number.",
-        "notes": [note("Dropped é.", ids)],
-        "recipe": {"design": {"patient-17": [61.5]}},
-        "later": {"entry": [1, None]},
-    }
-    return Network.build(nodes, table, model)
+    record = Record(
+        "test",
+        "A made-up number.",
+        (note("features", "Dropped é.", ids),),
+        origin=Origin({"estimator": "test"}, (Source("table-1", "digest"),)),
+        others={"later": {"entry": [1, None]}},
+    )
+    samples = {"sample-id": ["patient-17", "NA"], "used": [True, False], "reason": ["", "gone"]}
+    inventory = Inventory(
+        pd.DataFrame(samples | {"covariate:age": [61.5, np.nan], "subject": ["007", ""]}),
+        pd.DataFrame([("1e5", "", "table-1", 0.1, "rare")], columns=DROPPED_COLUMNS),
+        pd.DataFrame({"node": ids, "table": "table-1", "feature-id": ids}),
+    )
+    return Network.build(nodes, table, record, inventory)
 
 
 def assert_same(found, expected):

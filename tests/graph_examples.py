@@ -1,11 +1,23 @@
 """Small networks written out by hand, and seeded large ones with every optional column."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from q2_micronet.messages import note
-from q2_micronet.network import Network
+from q2_micronet.network import Inventory, Network
 from q2_micronet.prepare.taxonomy import labels
+from q2_micronet.record import (
+    Convergence,
+    MissedPair,
+    Origin,
+    Point,
+    Record,
+    ResamplingSummary,
+    Selection,
+    Source,
+)
 
 HOSTILE = [
     "</script><script>window.injected=1</script>",
@@ -21,12 +33,12 @@ HOSTILE = [
 ]
 
 
-def network(text, isolated="", **model):
+def network(text, isolated="", method="example", **entries):
     """'ab bc-' joins a to b with weight 0.5, and b to c with weight -0.5."""
     rows = [(word[0], word[1], -0.5 if word.endswith("-") else 0.5) for word in text.split()]
     ids = sorted({end for row in rows for end in row[:2]} | set(isolated))
     edges = pd.DataFrame(rows, columns=["source", "target", "weight"])
-    return Network.build(pd.DataFrame(index=ids), edges, {"method": "example", **model})
+    return Network.build(pd.DataFrame(index=ids), edges, Record(method, **entries))
 
 
 def planted(n_nodes, n_edges, seed=0, ids=None):
@@ -70,31 +82,26 @@ def planted(n_nodes, n_edges, seed=0, ids=None):
     nodes = nodes.assign(
         degree_low=degree // 2, degree_high=degree + 2, hub_share=(degree / (degree.max() + 1)) ** 4
     )
-    path = [{"x": 0.8**step, "y": (step - 6) ** 2, "edges": 9 * step} for step in range(10)]
-    model = {
-        "method": "cozine",
-        "weight": "A signed strength on the scale of a partial correlation.",
-        "n_samples": 80,
-        "notes": [note("Dropped 2 rare features.", names[:2])],
-        "recipe": {"estimator": "cozine", "level": None, "design": {"age": ["private-value"]}},
-        "convergence": {"converged": True},
-        "selection": {
-            "rule": "ebic",
-            "x_label": "Penalty",
-            "y_label": "Extended BIC",
-            "chosen": 0.8**6,
-            "path": path,
-        },
-        "resampling": {
-            "scheme": "subsample",
-            "requested": 100,
-            "succeeded": 100,
-            "n_edges": random.poisson(n_edges, 100).tolist(),
-            "reproducibility": edges["stability"].mean() if n_edges else None,
-            "missed": [{"source": ids[0], "target": ids[1], "stability": 0.4, "weight": 0.1}],
-        },
-    }
-    return Network.build(nodes, edges, model)
+    path = tuple(Point(0.8**step, (step - 6) ** 2, 9 * step) for step in range(10))
+    record = Record(
+        "cozine",
+        "A signed strength on the scale of a partial correlation.",
+        (note("features", "Dropped 2 rare features.", names[:2]),),
+        n_samples=80,
+        origin=Origin({"estimator": "cozine", "level": None}, (Source("table-1", "digest"),)),
+        convergence=Convergence(True),
+        selection=Selection("ebic", "Penalty", "Extended BIC", 0.8**6, path),
+        resampling=ResamplingSummary(
+            "subsample",
+            100,
+            100,
+            tuple(random.poisson(n_edges, 100).tolist()),
+            float(edges["stability"].mean()) if n_edges else None,
+            (MissedPair(ids[0], ids[1], 0.4, 0.1),),
+        ),
+    )
+    samples = pd.DataFrame({"sample-id": ["private-value"], "used": True, "reason": ""})
+    return Network.build(nodes, edges, record, Inventory(samples))
 
 
 def differential(base, reference="healthy", comparison="ill"):
@@ -104,5 +111,5 @@ def differential(base, reference="healthy", comparison="ill"):
         comparison_weight=weight.clip(lower=0),
         change=np.where(weight > 0, "gained", "lost"),
     )
-    recipe = {**base.model["recipe"], "reference": reference, "comparison": comparison}
-    return Network(base.nodes, edges, base.model_with(differential=True, recipe=recipe))
+    record = replace(base.record, differential=True, reference=reference, comparison=comparison)
+    return base.but(edges=edges, record=record)

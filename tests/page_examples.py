@@ -8,7 +8,6 @@ from q2_micronet.analysis.filtering import filter_edges
 from q2_micronet.analysis.permutation_test import PermutationTest
 from q2_micronet.analysis.topology import topology
 from q2_micronet.messages import note
-from q2_micronet.network import Network
 from q2_micronet.report.assortativity import assortativity
 from q2_micronet.report.compare import compare
 from q2_micronet.report.differential_test import differential_test
@@ -19,8 +18,8 @@ from q2_micronet.report.stability import stability
 
 
 def imported():
-    net = network("ab bc- de", isolated="z", notes=[note("Read from a file.")])
-    return Network(net.nodes, net.edges.assign(stability=[1, 0.5, 0.2]), net.model)
+    net = network("ab bc- de", isolated="z", notes=(note("import", "Read from a file."),))
+    return net.but(edges=net.edges.assign(stability=[1, 0.5, 0.2]))
 
 
 NETWORKS = {
@@ -60,7 +59,7 @@ def permutation_result(net):
         permutations=99,
         smallest_p=0.01,
         alpha=0.05,
-        notes=[note("Shuffled within batches.")],
+        notes=[note("design", "Shuffled within batches.")],
     )
 
 

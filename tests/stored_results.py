@@ -78,8 +78,6 @@ def results(case):
     """One row per edge of each network, with its stability in four replicates."""
     study, estimator, variant = CASES[case]
     arguments = _arguments(study)
-    if estimator in ("sparcc", "cclasso"):
-        arguments = arguments | {"permutations": 40}
     tables = [arguments["table"], *arguments.get("extra_tables", {}).values()]
     edges = [
         bootstrap(network, tables, n_replicates=4).edges.assign(case=case, network=number)

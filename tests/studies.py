@@ -1,13 +1,17 @@
 """Small simulated studies, and every estimator's settings."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
+from q2_micronet.estimators.task import Task
 from q2_micronet.inference import infer
-from q2_micronet.prepare.data import Data
-from q2_micronet.recipe import METHODS, Recipe
+from q2_micronet.prepare.adjustment import Adjustment
+from q2_micronet.prepare.data import Block, Data, Design
+from q2_micronet.settings.methods import METHODS, Kind
+from q2_micronet.settings.recipe import Recipe
 from q2_micronet.simulation.tables import simulate, simulate_groups
 from q2_micronet.workers import Workers
 
@@ -19,7 +23,7 @@ every_single_estimator = pytest.mark.parametrize("estimator", SINGLE)
 
 
 def variants_of(names):
-    return [(name, variant) for name in names for variant in METHODS[name].variants or [None]]
+    return [(name, variant) for name in names for variant in METHODS[name].variants() or [None]]
 
 
 def variants(names):
@@ -52,8 +56,17 @@ def run(estimator, table, metadata=None, **settings):
 
 
 def noted(network):
-    """Every ID that the notes mention."""
-    return {id_ for note in network.notes for id_ in note["ids"]}
+    """Every ID that the notes give as an example, or that is listed as left out."""
+    samples = network.inventory.samples
+    left_out = (
+        *samples.loc[samples["reason"] != "", "sample-id"],
+        *network.inventory.dropped["feature-id"],
+    )
+    return {*left_out, *(id_ for note in network.notes for id_ in note.ids)}
+
+
+def messages(network):
+    return " ".join(note.message for note in network.notes)
 
 
 def counts(n, p, seed=0, **settings):
@@ -61,7 +74,19 @@ def counts(n, p, seed=0, **settings):
     return simulate(n_samples=n, n_features=p, random_seed=seed, **settings)[0].to_numpy()
 
 
+def data_of(*tables, **design):
+    """Tables of counts, with any parts of their design."""
+    blocks = (Block(Kind.COUNTS, own.astype(float), own.sum(axis=1)) for own in tables)
+    return Data(tuple(blocks), replace(Design.independent(len(tables[0])), **design))
+
+
+def task(data, estimator, threads=1, **settings):
+    """For a method as published."""
+    recipe = Recipe.of(estimator, **{"adjust_depth": False, "group_column": "g"} | settings)
+    data = data if isinstance(data, Data) else data_of(data)
+    return Task(Adjustment(data, recipe.adjusting), recipe.method, 0, Workers(threads))
+
+
 def problem(kind, data, estimator, **settings):
-    """A method as published, at the level below selection."""
-    recipe = Recipe(estimator, **{"adjust_depth": False, "group_column": "g"} | settings)
-    return kind(data if isinstance(data, Data) else Data.of(data), recipe.resolved(), Workers())
+    """A penalised method as published, before any penalty is chosen."""
+    return kind(task(data, estimator, **settings))

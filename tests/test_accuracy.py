@@ -24,7 +24,7 @@ def noise(seed, p=60, spread=0.9, lead=0, batch=0):
 @variants(SINGLE)
 @pytest.mark.parametrize("kind", [{}, {"p": 15}, {"spread": 0}, {"lead": 7}, {"batch": 1}], ids=str)
 def test_noise_gives_next_to_no_edges(estimator, variant, kind):
-    settings = {"estimator": estimator, "variant": variant, "permutations": 40}
+    settings = {"estimator": estimator, "variant": variant}
     found = [
         len(infer(table, metadata=metadata, covariates=["batch"], **settings).edges)
         for table, metadata in (noise(seed, **kind) for seed in range(3))

@@ -10,6 +10,7 @@ from graph_examples import network, planted
 from q2_micronet.analysis import assortativity as analysis
 from q2_micronet.analysis.assortativity import assortativity
 from q2_micronet.network import Network
+from q2_micronet.record import Record
 from q2_micronet.report.assortativity import assortativity as write_page
 
 
@@ -27,7 +28,7 @@ def results(folder, net, **options):
 def test_the_reference_oral_graph_gives_the_papers_coefficients(tmp_path):
     taxonomy = shared_data.taxonomy("oral")
     edges = shared_data.read("reference/cozine-oral-edges.tsv").assign(weight=0.5)
-    oral = Network.build(pd.DataFrame(index=taxonomy.index), edges, {})
+    oral = Network.build(pd.DataFrame(index=taxonomy.index), edges, Record("test"))
     table = results(tmp_path, oral, taxonomy=taxonomy).set_index("rank")
     table = table.loc[["phylum", "class", "order", "family"]]
     expected = [0.264279967819791, 0.221379082810953, 0.148902067639045, 0.102870442]

@@ -66,7 +66,7 @@ def test_consensus_needs_a_majority_with_one_sign():
         **{"x_vote": 1, "x_sign": 1, "y_vote": 1, "y_sign": 1, "z_vote": 0, "z_sign": -1},
     }
     assert list(result.nodes["degree"]) == [1, 2, 1, 0, 0, 0]
-    assert result.notes[0]["ids"] == ["d", "e", "f"]
+    assert list(result.notes[0].ids) == ["d", "e", "f"]
 
 
 def test_min_votes_runs_from_the_union_to_the_intersection():
@@ -75,7 +75,7 @@ def test_min_votes_runs_from_the_union_to_the_intersection():
 
 def test_a_tie_between_signs_is_no_edge():
     result = consensus({"x": network("ab"), "y": network("ab-")}, min_votes=1)
-    assert result.edges.empty and "1 pair" in result.notes[-1]["message"]
+    assert result.edges.empty and "1 pair" in result.notes[-1].message
 
 
 def test_consensus_keeps_the_groups_but_no_recipe():
@@ -112,7 +112,7 @@ def test_filtering_removes_what_it_makes_stale_and_nothing_else():
     kept = filter_edges(net, sign="positive")
     assert list(kept.nodes) == ["label", "taxon", "prevalence", "mean_abundance", "degree"]
     assert set(net.model) - set(kept.model) == {"topology", "resampling"}
-    assert "'module'" in kept.notes[-1]["message"]
+    assert "'module'" in next(note.message for note in kept.notes if note.kind == "topology")
     assert filter_edges(net, min_weight=0.001).nodes.equals(net.nodes)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import xml.etree.ElementTree as ET
+from itertools import permutations
 
 import igraph
 import networkx as nx
@@ -15,7 +16,8 @@ from hypothesis import strategies as st
 from q2_micronet.files.edge_list import as_seen, read_edge_list
 from q2_micronet.files.folder import read_network, write_network, write_tsv
 from q2_micronet.files.graphml import from_graph, read_graphml, to_graph, write_graphml
-from q2_micronet.network import Network
+from q2_micronet.network import MIXED_COLUMNS
+from q2_micronet.record import Record
 
 
 @pytest.fixture
@@ -48,7 +50,9 @@ def test_folder_keeps_ids_columns_and_model(tmp_path, edges):
     write_network(network, tmp_path)
     again = read_network(tmp_path)
     assert_same(again, network)
-    assert again.model == network.model
+    assert again.record == network.record
+    for part, expected in vars(network.inventory).items():
+        pd.testing.assert_frame_equal(getattr(again.inventory, part), expected)
 
 
 @pytest.mark.parametrize("edges", [slice(None), slice(1), slice(0)])
@@ -84,8 +88,8 @@ def test_any_id_and_weight_survives_every_format(tmp_path_factory, ids, weight):
 
 def test_model_is_strict_json(tmp_path):
     network = small_network()
-    model = network.model_with(path=[np.float64("inf"), np.nan, np.int64(3)], grid=np.arange(2))
-    write_network(Network(network.nodes, network.edges, model), tmp_path)
+    entries = {"path": [np.float64("inf"), np.nan, np.int64(3)], "grid": np.arange(2)}
+    write_network(network.but(record=Record("test", others=entries)), tmp_path)
     stored = json.loads((tmp_path / "model.json").read_text())
     assert (stored["path"], stored["grid"]) == ([None, None, 3], [0, 1])
 
@@ -119,13 +123,13 @@ def test_a_file_cut_at_any_byte_is_refused(folder, name):
         ("nodes.tsv", "d\td", "d\ta", "line 5: the label 'a' is repeated"),
         ("nodes.tsv", "d\td", "d\t", "line 5: the label is blank"),
         ("nodes.tsv", "d\td\t\t", "d\td\t\t50", "line 5: the prevalence 50.0 is outside"),
-        ("model.json", ": 1,", ": 7,", "line 2: format_version is 7, .* version 1"),
-        ("model.json", ": 1,", ': "1",', "line 2: format_version is missing or no version"),
+        ("model.json", ": 2,", ": 7,", "line 2: format_version is 7, .* version 2"),
+        ("model.json", ": 2,", ': "2",', "line 2: format_version is missing or no version"),
         ("model.json", "[]", "[NaN]", "line 3: this is not valid JSON .NaN"),
         ("model.json", "[]", "[,]", "line 3: this is not valid JSON"),
         ("model.json", "[]", '["x"]', "line 3: notes is malformed"),
         ("model.json", '"method"', '"m"', "line 1: method is missing"),
-        ("model.json", '"integer"', '"date"', "line 5: tables is malformed"),
+        ("model.json", '"integer"', '"date"', r"line \d: tables is malformed"),
     ],
 )
 def test_an_inconsistent_folder_is_refused_by_line(folder, name, old, new, message):
@@ -147,6 +151,28 @@ def test_graphml_holds_no_recipe(tmp_path):
     write_graphml(odd_network(), tmp_path / "g")
     assert "patient-17" not in (tmp_path / "g").read_text()
     assert "recipe" not in read_graphml(tmp_path / "g").model
+
+
+def test_graphml_keeps_each_ends_columns_with_that_end(tmp_path):
+    sides = dict(zip(MIXED_COLUMNS, ([1.0, 2.0], [3.0, 4.0])))
+    edges = pd.DataFrame({"source": ["c", "a"], "target": ["a", "b"], "weight": 0.5, **sides})
+    write_graphml(small_network().but(edges=edges), tmp_path / "g")
+    written = nx.read_graphml(tmp_path / "g")
+    reordered = nx.Graph(**written.graph)
+    reordered.add_nodes_from(list(written.nodes(data=True))[::-1])
+    reordered.add_edges_from(written.edges(data=True))
+
+    def by_present_end(rows):
+        return {
+            ends: row[name]
+            for row in rows
+            for ends, name in zip(permutations([row["source"], row["target"]]), MIXED_COLUMNS)
+        }
+
+    expected = by_present_end(edges.to_dict("records"))
+    assert by_present_end(nx.to_pandas_edgelist(written).to_dict("records")) == expected
+    for graph in (written, reordered):
+        assert by_present_end(from_graph(graph).edges.to_dict("records")) == expected
 
 
 def test_graphml_declares_each_attribute_once_and_writes_no_nan(tmp_path):

@@ -67,7 +67,7 @@ def test_a_header_alone_is_a_network_with_no_edges(read):
 def test_the_published_oral_network_imports_with_unit_weights():
     network = read_edge_list(shared_data.path("reference/cozine-oral-edges.tsv"))
     assert list(network.edges["weight"]) == [1] * 59
-    assert "weight 1" in network.notes[0]["message"]
+    assert "weight 1" in network.notes[0].message
 
 
 @pytest.mark.parametrize(

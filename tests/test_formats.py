@@ -27,7 +27,7 @@ def test_a_saved_network_loads_whole(tmp_path, type_, edges):
     loaded = Artifact.load(Artifact.import_data(type_, network).save(str(tmp_path / "n.qza")))
     loaded.validate("max")
     assert_same(loaded.view(Network), network)
-    assert loaded.view(Network).model.items() >= network.model.items()
+    assert loaded.view(Network).model | {"differential": False} == network.model
     pd.testing.assert_frame_equal(loaded.view(pd.DataFrame), network.edges)
     assert list(loaded.view(nx.Graph)) == ODD_IDS
 
@@ -54,7 +54,7 @@ def test_each_view_imports_as_either_type(type_, view):
 def test_nodes_are_metadata_whatever_their_columns():
     network = odd_network(ids=[id_ for id_ in ODD_IDS if not id_.startswith("#")])
     nodes = network.nodes.assign(id="x", far=np.inf, none="", group=pd.Categorical(["a"] * 14))
-    stored = Artifact.import_data(TYPES[0], Network(nodes, network.edges, network.model))
+    stored = Artifact.import_data(TYPES[0], network.but(nodes=nodes))
     metadata = stored.view(Metadata)
     assert metadata.ids == tuple(nodes.index)
     kinds = {name: column.type for name, column in metadata.columns.items()}
@@ -63,7 +63,7 @@ def test_nodes_are_metadata_whatever_their_columns():
 
 
 @pytest.mark.parametrize("level", ["min", "max"])
-@pytest.mark.parametrize(("name", "line"), [("nodes.tsv", 4), ("edges.tsv", 2), ("model.json", 6)])
+@pytest.mark.parametrize(("name", "line"), [("nodes.tsv", 4), ("edges.tsv", 2), ("model.json", 8)])
 def test_a_lost_last_line_fails_validation(tmp_path, level, name, line):
     write_network(small_network(), tmp_path)
     lines = (tmp_path / name).read_text().splitlines(keepends=True)
@@ -73,8 +73,8 @@ def test_a_lost_last_line_fails_validation(tmp_path, level, name, line):
 
 
 def test_a_newer_version_is_reported_before_its_other_differences(tmp_path):
-    (tmp_path / "model.json").write_text('{"format_version": 2}')
-    with pytest.raises(ValidationError, match=r"format_version is 2, .* version 1"):
+    (tmp_path / "model.json").write_text('{"format_version": 3}')
+    with pytest.raises(ValidationError, match=r"format_version is 3, .* version 2"):
         Artifact.import_data(TYPES[0], str(tmp_path))
 
 

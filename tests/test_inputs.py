@@ -7,13 +7,23 @@ from example_networks import ODD_IDS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from studies import TWO_GROUP, every_estimator, every_single_estimator, noted, run, study, variants
+from studies import (
+    TWO_GROUP,
+    every_estimator,
+    every_single_estimator,
+    messages,
+    noted,
+    run,
+    study,
+    variants,
+)
 
 from q2_micronet.files.folder import read_network, write_network
-from q2_micronet.recipe import METHODS
+from q2_micronet.settings.methods import METHODS
 from q2_micronet.simulation.tables import simulate
 
 every_two_group_estimator = pytest.mark.parametrize("estimator", TWO_GROUP)
+unused_settings = pytest.mark.filterwarnings("ignore:.* does not use permutations")
 
 
 def assert_sound(network):
@@ -47,7 +57,7 @@ def test_always_present_constant_and_identical_features(estimator, variant):
     assert_sound(network)
     assert len(network.edges)
     assert {"constant", "twin"} <= noted(network)
-    assert any("identical to 'F02'" in note["message"] for note in network.notes)
+    assert network.nodes.loc["twin", "set_aside"] == "copy of F02"
 
 
 @every_estimator
@@ -61,6 +71,7 @@ def test_samples_with_one_feature_or_equal_counts_stay_present(estimator):
 
 
 @every_estimator
+@unused_settings
 def test_far_more_features_than_samples(estimator):
     table = simulate(n_samples=22, n_features=500, graph="band", depth=50_000)[0]
     metadata = pd.DataFrame({"group": ["a", "b"] * 11}, table.index)
@@ -155,9 +166,8 @@ def test_covariates_are_coded_or_dropped_with_a_note(estimator):
     metadata["months"] = 12 * metadata["age"]
     network = run(estimator, table, metadata, covariates=["site", "age", "kit", "months"])
     assert_same(network, run(estimator, table, metadata, covariates=["site", "age"]))
-    messages = " ".join(note["message"] for note in network.notes)
-    assert "'kit': it is constant" in messages
-    assert "'months': it is determined by" in messages
+    assert "'kit': it is constant" in messages(network)
+    assert "'months': it is determined by" in messages(network)
 
 
 @every_estimator
@@ -227,6 +237,7 @@ def test_one_sample_that_is_read_a_million_times_deeper(estimator):
 
 
 @variants(METHODS)
+@unused_settings
 @settings(max_examples=12, deadline=None, derandomize=True)
 @given(
     arrays(

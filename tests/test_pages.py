@@ -10,11 +10,15 @@ import pytest
 from graph_examples import HOSTILE, network, planted
 from page_examples import NETWORKS, PAGES
 from scipy.spatial.distance import pdist
+from studies import run, study
 
+from q2_micronet import bootstrap, topology, write_graphml, write_network
 from q2_micronet.analysis.graphs import graph_of
 from q2_micronet.network import Network
+from q2_micronet.record import Record
 from q2_micronet.report import colours
 from q2_micronet.report.annotation import ranks, with_metadata, with_taxonomy
+from q2_micronet.report.assortativity import assortativity
 from q2_micronet.report.compare import compare
 from q2_micronet.report.evaluate import evaluate
 from q2_micronet.report.explore import explore
@@ -86,13 +90,13 @@ def test_a_taxonomy_overrides_taxa_and_must_cover_a_plain_network():
     net, taxonomy = planted(3, 1), pd.Series({"f0": "k__A; p__B", "f1": "k__A; p__C"})
     with pytest.raises(ValueError, match="'f2'"):
         with_taxonomy(net, taxonomy)
-    domains = Network(net.nodes.assign(domain="16S"), net.edges, net.model)
+    domains = net.but(nodes=net.nodes.assign(domain="16S"))
     assert list(with_taxonomy(domains, taxonomy).nodes["label"]) == ["B", "C", "Name2"]
 
 
 def test_a_collapsed_network_is_its_own_taxonomy():
     ids = ["k__A;f__B;g__uncultured", "k__A;f__C;g__uncultured", "k__A;f__C;__"]
-    net = Network.build(pd.DataFrame(index=ids), network("").edges, {})
+    net = Network.build(pd.DataFrame(index=ids), network("").edges, Record("test"))
     for taxonomy in (None, pd.Series({"asv1": "k__Z"})):
         genus = ranks(with_taxonomy(net, taxonomy))[3]
         assert genus.name == "genus"
@@ -102,7 +106,7 @@ def test_a_collapsed_network_is_its_own_taxonomy():
 def test_metadata_is_matched_by_id_and_replaces_no_column():
     net, names = with_metadata(network("ab bc"), pd.DataFrame({"degree": [7, 9]}, index=["c", "a"]))
     assert names == ["degree (metadata)"] and list(net.nodes["degree"]) == [1, 2, 1]
-    assert list(net.nodes[names[0]].fillna(0)) == [9, 0, 7] and net.notes[-1]["ids"] == ["b"]
+    assert list(net.nodes[names[0]].fillna(0)) == [9, 0, 7] and list(net.notes[-1].ids) == ["b"]
 
 
 def test_number_classes_are_named_for_their_values():
@@ -127,3 +131,38 @@ def test_zooming_in_names_every_node_and_zooming_out_the_hubs():
     few = net.nodes["degree"].iloc[list(labeller.sides(20))]
     assert 0 < len(few) < 40 and few.min() > net.nodes["degree"].quantile(0.85)
     assert len(labeller.sides(300)) > 390
+
+
+def test_only_samples_tsv_holds_sample_ids_and_covariates(tmp_path):
+    table, _, metadata = study()
+    table.iloc[0] = 0
+    metadata = metadata.assign(site=["Secretville", "Tiptoe"] * 80, age=np.arange(160) + 0.98765)
+    net = run("dcdtr", table, metadata, covariates=["site", "age"])
+    write_network(net, tmp_path / "folder")
+    write_graphml(net, tmp_path / "folder" / "network.graphml")
+    explore(tmp_path / "page", net)
+    for secret in (b"S001", b"S002", b"Tiptoe", b"17.98765"):
+        written = [*files(tmp_path / "folder").items(), *files(tmp_path / "page").items()]
+        assert [name for name, content in written if secret in content] == ["samples.tsv"]
+
+
+def test_dropped_features_swell_only_their_own_file(tmp_path):
+    table = study()[0]
+    rare = pd.DataFrame(np.eye(160)[:, np.arange(20_000) % 160], table.index).add_prefix("rare-")
+    net = run("cdtr", table.join(rare))
+    write_network(net, tmp_path / "folder")
+    explore(tmp_path / "page", net)
+    assert len(read(tmp_path / "folder" / "dropped.tsv")) == 20_000
+    for name in ("folder/model.json", "page/index.html", "page/network.graphml"):
+        assert (tmp_path / name).stat().st_size < 50_000
+
+
+def test_a_page_shows_the_notes_of_the_steps_that_it_concerns(tmp_path):
+    table = study()[0]
+    net = topology(bootstrap(run("cdtr", table), [table], 3, "bootstrap"))
+    shown = {}
+    for page in (explore, stability, assortativity):
+        page(tmp_path, net)
+        text = (tmp_path / "index.html").read_text()
+        shown[page] = "A bootstrap repeats" in text, "Modules leave out" in text
+    assert shown == {explore: (True, True), stability: (True, False), assortativity: (False, False)}

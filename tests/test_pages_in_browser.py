@@ -119,7 +119,7 @@ def point_at(page, x, y):
 def test_every_control_of_every_page_works(name, page, tab, tmp_path):
     PAGES[page](tmp_path, example(name))
     with opened(tab, tmp_path):
-        expect(tab.locator(".notes")).to_contain_text(example(name).notes[0]["message"])
+        expect(tab.locator(".notes")).to_contain_text(example(name).notes[0].message)
         assert tab.locator(".item:empty, .plot:not(:has(svg))").count() == 0
         links = tab.locator("a[download]").evaluate_all("(all) => all.map((a) => a.pathname)")
         assert all((tmp_path / link.split("/")[-1]).exists() for link in links)

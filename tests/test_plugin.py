@@ -13,7 +13,8 @@ from studies import SINGLE, study
 
 from q2_micronet.analysis.stability import bootstrap
 from q2_micronet.network import Network
-from q2_micronet.recipe import METHODS
+from q2_micronet.settings.methods import METHODS
+from q2_micronet.settings.recipe import Recipe
 
 ACTIONS = PluginManager().get_plugin(id="micronet").actions
 PUBLIC = [name for name in ACTIONS if not name.startswith("_")]
@@ -39,10 +40,15 @@ def test_each_usage_example_gives_valid_results(name):
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_each_estimator_is_cited_and_has_the_shared_defaults(name):
+def test_each_estimator_is_cited_and_has_the_librarys_defaults(name):
     parameters = ACTIONS[name].signature.parameters
     shared = {"min_prevalence": 0.2, "min_depth": 1, "adjust_depth": True, "random_seed": 0}
     assert {key: parameters[key].default for key in shared} == shared
+    offered = {key: own.default for key, own in parameters.items() if own.has_default()}
+    offered["variant"] = offered.pop("loss", None) or offered.pop("method", None)
+    del offered["n_threads"]
+    groups = {"group_column": "group"} if METHODS[name].two_groups else {}
+    assert Recipe.of(name, **offered, **groups) == Recipe.of(name, **groups)
     assert ACTIONS[name].citations
     assert all(parameter.has_description() for parameter in parameters.values())
 
@@ -132,3 +138,22 @@ def test_every_later_action_takes_any_network(inputs, name, penalty):
         ACTIONS[page](network).visualization.validate()
     ACTIONS["compare"]({"a": network, "b": network}).visualization.validate()
     ACTIONS["evaluate"]([network], network).visualization.validate()
+
+
+@pytest.mark.parametrize("method", ["partial_correlation", "sparcc"])
+def test_the_tests_own_settings_do_not_reach_its_estimator(inputs, method, tmp_path):
+    def results(**settings):
+        (page,) = ACTIONS["differential_test"](
+            inputs[0], inputs[2], "group", method=method, **settings
+        )
+        page.export_data(tmp_path)
+        return pd.read_csv(tmp_path / "tests.tsv", sep="\t")
+
+    usual = results(permutations=9)
+    pd.testing.assert_frame_equal(results(permutations=9, alpha=0.5), usual)
+    assert results(permutations=1)["difference"].equals(usual["difference"])
+
+
+def test_a_number_that_the_framework_lets_through_is_refused(inputs):
+    with pytest.raises(ValueError, match="pseudocount cannot be nan"):
+        ACTIONS["cdtr"](inputs[0], pseudocount=float("nan"))

@@ -1,6 +1,4 @@
-"""Taxonomies, log-ratios, depth matching and relabelling."""
-
-from dataclasses import replace
+"""Taxonomies, log-ratios and depth matching."""
 
 import biom
 import numpy as np
@@ -8,15 +6,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from studies import counts
+from studies import counts, data_of
 
 from q2_micronet.inference import transform
 from q2_micronet.prepare import taxonomy
-from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.depth import match_depths
-from q2_micronet.prepare.log_ratios import log_counts
-from q2_micronet.prepare.relabelling import log_relabellings, relabel
-from q2_micronet.recipe import Recipe
 
 
 @pytest.mark.parametrize(
@@ -70,7 +64,7 @@ def test_transform_keeps_zeros_and_order_and_ignores_each_samples_scale():
 
 def test_multiplicative_replacement_keeps_totals_and_ratios():
     table = counts(20, 12)
-    replaced = np.exp(log_counts(Data.of(table), Recipe(zero_replacement="multiplicative")))
+    replaced = np.exp(data_of(table).logs(1, "multiplicative"))
     np.testing.assert_allclose(replaced.sum(axis=1), table.sum(axis=1))
     ratios = pd.DataFrame(table / replaced).where(table > 0)
     np.testing.assert_allclose(ratios.min(axis=1), ratios.max(axis=1))
@@ -80,20 +74,7 @@ def test_multiplicative_replacement_keeps_totals_and_ratios():
 def test_matching_depths_equalises_zeros_and_leaves_the_shallow_group_alone():
     table, groups = counts(400, 30, depth=600, absence=0), np.arange(400) >= 100
     table[groups] = counts(400, 30, depth=6000, absence=0)[groups]
-    matched = match_depths(replace(Data.of(table), groups=groups), np.random.default_rng(0)).counts
+    matched = match_depths(data_of(table, groups=groups * 1), np.random.default_rng(0)).counts
     np.testing.assert_array_equal(matched[~groups], table[~groups])
     assert (table[groups] == 0).mean() < (table[~groups] == 0).mean() - 0.1
     assert (matched[groups] == 0).mean() == pytest.approx((matched[~groups] == 0).mean(), abs=0.02)
-
-
-def test_relabelling_respects_strata_and_subjects_and_reaches_every_labelling():
-    subjects = np.array([0, 0, 1, 2, 3, 4, 4, 5, 6, 6])
-    strata = np.array([0, 0, 0, 0, 0, 1, 1, 1, 1, 1])
-    groups = np.array([1, 1, 1, 0, 0, 0, 0, 1, 0, 1], dtype=bool)
-    data = replace(Data.of(np.ones((10, 3))), groups=groups, strata=strata, subjects=subjects)
-    rng = np.random.default_rng(0)
-    seen = np.unique([relabel(data, rng) for _ in range(500)], axis=0)
-    assert len(seen) == 6 * 2 * 2 == round(np.exp(log_relabellings(data)))
-    assert (seen[:, [0, 5]] == seen[:, [1, 6]]).all()
-    assert (seen[:, [5, 8]] != seen[:, [7, 9]]).all()
-    assert (seen[:, 1:5].sum(axis=1) == 2).all()

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from example_networks import small_network
-from studies import SINGLE, STRONG, every_estimator, noted, run, study
+from studies import SINGLE, STRONG, every_estimator, messages, noted, run, study
 
+from q2_micronet import filter_edges, read_network, topology, write_network
 from q2_micronet.analysis.permutation_test import permutation_test, plan_test
-from q2_micronet.analysis.resampling import Refitter, resample
+from q2_micronet.analysis.resampling import Refitter
 from q2_micronet.analysis.stability import bootstrap, with_stability
 from q2_micronet.inference import infer_all
-from q2_micronet.prepare.data import Data
-from q2_micronet.prepare.study import as_domains, prepare
-from q2_micronet.recipe import Recipe
+from q2_micronet.prepare.study import prepare
+from q2_micronet.prepare.tables import read_inputs
 from q2_micronet.replicates import Edges, Replicate
+from q2_micronet.settings.recipe import Recipe
 from q2_micronet.simulation.tables import simulate_groups
 from q2_micronet.workers import Workers
 
@@ -39,7 +40,7 @@ def test_each_groups_network_from_a_joint_fit_is_refitted_as_itself():
     networks = infer_all(table, metadata=metadata, **options)[1:]
     for network, other in (networks, networks[::-1]):
         own, swapped = (
-            bootstrap(replace(network, model=source.model), [table], 10).edges["stability"].mean()
+            bootstrap(replace(network, record=source.record), [table], 10).edges["stability"].mean()
             for source in (network, other)
         )
         assert own > swapped + 0.1
@@ -62,7 +63,8 @@ def test_stability_as_worked_out_by_hand():
     summary = network.model["resampling"]
     assert summary["missed"] == [{"source": "c", "target": "d", "stability": 0.5, "weight": -0.3}]
     assert (summary["requested"], summary["succeeded"], summary["n_edges"]) == (4, 3, [2, 2, 1])
-    assert {"3", "c"} <= noted(network)
+    assert noted(network) == {"c"}
+    assert "1 replicate of 4 failed and did not count: It broke." in messages(network)
 
 
 @pytest.mark.parametrize("estimator", SINGLE)
@@ -70,7 +72,7 @@ def test_a_feature_that_vanishes_or_a_replicate_that_fails_does_not_end_the_run(
     table = study()[0].iloc[:30, :2].add(1).assign(rare=np.eye(30)[0] * 4)
     network = bootstrap(run(estimator, table, min_prevalence=0), [table], 12, "half")
     assert 0 < network.model["resampling"]["succeeded"] < 12
-    assert any("failed and did not count" in note["message"] for note in network.notes)
+    assert "failed and did not count" in messages(network)
 
 
 def test_another_table_or_an_imported_network_is_refused():
@@ -81,20 +83,10 @@ def test_another_table_or_an_imported_network_is_refused():
         Refitter.of(small_network(), [table])
 
 
-@pytest.mark.parametrize(("scheme", "share"), [("subsample", 0.8), ("half", 0.5), ("bootstrap", 1)])
-def test_subjects_are_drawn_whole_and_within_groups(scheme, share):
-    samples = np.arange(80)
-    data = replace(Data.of(np.ones((80, 3))), subjects=samples // 2, groups=samples < 20)
-    times = np.bincount(resample(data, scheme, np.random.default_rng(0)), minlength=80)
-    assert (times[::2] == times[1::2]).all()
-    assert (times[:20].sum(), times[20:].sum()) == (20 * share, 60 * share)
-    assert (times.max() > 1) == (scheme == "bootstrap")
-
-
 def differential(permutations, seed=0, **settings):
     table, _, truth, groups = simulate_groups(n_features=20, random_seed=seed, **STRONG | settings)
-    recipe = Recipe("partial_correlation", group_column="group")
-    plan = plan_test(prepare(as_domains(table), groups.to_frame(), recipe))
+    recipe = Recipe.of("partial_correlation", group_column="group")
+    plan = plan_test(prepare(read_inputs(table), groups.to_frame(), recipe))
     refitter = Refitter.of(plan, [table])
     fits = refitter.replicates("permutation", range(permutations + 1), seed, Workers())
     return permutation_test(plan, fits), truth
@@ -115,3 +107,59 @@ def test_groups_of_39_and_190_at_different_depths_keep_the_level():
     ]
     assert np.mean(np.array(p) <= 0.1) <= 0.2
     assert 0.45 < np.mean(p) < 0.65
+
+
+@pytest.mark.parametrize(
+    "conditions", [{"sign": "positive"}, {"min_weight": 0.4}, {"min_stability": 1}], ids=str
+)
+def test_replicates_of_a_filtered_network_are_filtered_too(conditions):
+    table = study()[0]
+    whole = bootstrap(run("partial_correlation", table), [table], 40)
+    again = bootstrap(filter_edges(whole, **conditions), [table], 40)
+    assert 0 < len(again.edges) < len(whole.edges)
+    assert (
+        again.nodes["degree"].between(again.nodes["degree_low"], again.nodes["degree_high"]).all()
+    )
+    assert np.mean(again.record.resampling.n_edges) == pytest.approx(len(again.edges), abs=1.5)
+    assert again.record.resampling.missed is None
+
+
+def test_a_step_that_is_run_again_replaces_its_notes():
+    table = study()[0]
+    network = topology(bootstrap(run("cdtr", table), [table], 3, "bootstrap"))
+    assert "A bootstrap repeats" in messages(network)
+    assert "A bootstrap repeats" not in messages(bootstrap(network, [table], 3))
+    assert topology(network).notes == network.notes
+    filtered = filter_edges(network, sign="positive")
+    assert "Modules leave out" in messages(network)
+    assert "Modules leave out" not in messages(filtered)
+    assert "Run topology again" not in messages(topology(filtered))
+
+
+def test_each_groups_network_describes_its_own_samples():
+    table, _, metadata = study()
+    table = table.iloc[30:]
+    options = {"estimator": "joint_glasso", "group_column": "group", "penalty": 5}
+    changes, *networks = infer_all(table, metadata=metadata, **options)
+    for network, (_, own) in zip(networks, table.groupby(metadata["group"])):
+        assert network.record.n_samples == len(own)
+        np.testing.assert_allclose(network.nodes["prevalence"], (own > 0).mean())
+        assert "no edges" not in messages(network)
+    assert "no edges" in messages(changes)
+
+
+def test_a_stored_setting_that_is_unknown_stops_a_refit(tmp_path):
+    table = study()[0]
+    write_network(run("cdtr", table), tmp_path)
+    model = tmp_path / "model.json"
+    model.write_text(model.read_text().replace('"estimator":', '"despeckle": 3, "estimator":'))
+    with pytest.raises(ValueError, match="does not know: 'despeckle'"):
+        bootstrap(read_network(tmp_path), [table], 2)
+
+
+def test_a_folder_that_was_shared_without_its_samples_opens_but_is_not_refitted(tmp_path):
+    table = study()[0]
+    write_network(run("cdtr", table), tmp_path)
+    (tmp_path / "samples.tsv").unlink()
+    with pytest.raises(ValueError, match=r"samples\.tsv or members\.tsv was removed"):
+        bootstrap(read_network(tmp_path), [table], 2)

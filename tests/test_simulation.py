@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 from studies import study
 
+from q2_micronet.settings.simulation import GAUSSIAN_MODELS, GRAPHS, HURDLE_MODELS
 from q2_micronet.simulation import graphs, models
-from q2_micronet.simulation.settings import GAUSSIAN_MODELS, GRAPHS, HURDLE_MODELS
 from q2_micronet.simulation.tables import simulate, simulate_groups
 
 N = 40_000

@@ -1,10 +1,8 @@
 """The solvers on covariance matrices, against optimality conditions and independent solvers."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from scipy.stats import false_discovery_control
+import studies
 from studies import counts, problem
 
 from q2_micronet.estimators.cclasso import Cclasso
@@ -14,8 +12,7 @@ from q2_micronet.estimators.gcoda import Gcoda
 from q2_micronet.estimators.joint_glasso import JointGlasso
 from q2_micronet.estimators.selection import solve_at
 from q2_micronet.estimators.spiec_easi import GraphicalLasso, Neighbourhoods
-from q2_micronet.prepare.data import Data
-from q2_micronet.solvers import cclasso, conditional, discovery, sparcc
+from q2_micronet.solvers import cclasso, conditional, sparcc
 
 cp = pytest.importorskip("cvxpy")
 P = 10
@@ -23,9 +20,9 @@ OFF = 1 - np.eye(P)
 both_layouts = pytest.mark.parametrize("domain", [[0] * P, [0] * 6 + [1] * 4], ids=["one", "two"])
 
 
-def data_of(domain=(0,) * P):
-    data = Data.of(counts(120, P, absence=0))
-    return replace(data, domain=np.array(domain), groups=np.arange(120) % 3 == 0)
+def data_of(domain=(0,) * P, grouped=0):
+    tables = np.split(counts(120, P, absence=0), np.flatnonzero(np.diff(domain)) + 1, axis=1)
+    return studies.data_of(*tables, groups=(np.arange(120) % 3 == 0) * grouped)
 
 
 def centring(data):
@@ -171,11 +168,11 @@ def test_cclasso(domain):
 
 
 def group_covariances(data):
-    return clr_covariance(data, ~data.groups), clr_covariance(data, data.groups)
+    return [clr_covariance(data, data.design.groups == group) for group in (0, 1)]
 
 
 def test_dcdtr():
-    data = data_of()
+    data = data_of(grouped=1)
     (a, b), ours = group_covariances(data), solve(Dcdtr, data, "dcdtr", 0.1).matrix
     assert_optimal((a @ ours @ b + b @ ours @ a) / 2 - (a - b), ours, 0.1, 1e-6)
     d = cp.Variable((P, P), symmetric=True)
@@ -184,7 +181,7 @@ def test_dcdtr():
 
 
 def test_l1_minimisation():
-    data = data_of()
+    data = data_of(grouped=1)
     a, b = group_covariances(data)
     ours = solve(Dcdtr, data, "dcdtr", 0.1, variant="l1-min").matrix
     assert np.abs((a @ ours @ b + b @ ours @ a) / 2 - (a - b)).max() <= 0.1 + 1e-6
@@ -194,7 +191,7 @@ def test_l1_minimisation():
 
 
 def joint(variant):
-    data = data_of()
+    data = data_of(grouped=1)
     ours = solve(JointGlasso, data, "joint_glasso", 0.04, variant=variant, sparsity_penalty=0.08)
     return np.array([unit(s) for s in group_covariances(data)]), ours
 
@@ -230,8 +227,3 @@ def test_stepwise_finds_a_chain_and_its_partial_correlations():
     assert sorted(chosen) == [3, 5]
     np.testing.assert_allclose(np.delete(links, chosen), 0, atol=1e-12)
     assert links[3] == pytest.approx(-unit(np.linalg.inv(r[3:6, 3:6]))[0, 1])
-
-
-def test_q_values_match_scipy():
-    p = np.random.default_rng(0).random(200).round(2) ** 3
-    np.testing.assert_allclose(discovery.q_values(p), false_discovery_control(p))

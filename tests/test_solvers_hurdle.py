@@ -5,7 +5,6 @@ import pytest
 from studies import counts, problem
 
 from q2_micronet.estimators.cozine import Cozine
-from q2_micronet.estimators.ising import Ising
 from q2_micronet.solvers import hurdle, newton
 
 
@@ -26,9 +25,9 @@ def loss(y, v, g, h, k):
     return -np.mean(v * g + y * h - k * y**2 / 2 - np.logaddexp(0, logit))
 
 
-def solved(kind, table, penalty):
+def solved(estimator, table, penalty):
     """Per node: its first three parameters, and a row of four for every predictor."""
-    fits = next(problem(kind, table, "cozine", penalty=penalty).path([penalty])).state
+    fits = next(problem(Cozine, table, estimator, penalty=penalty).path([penalty])).state
     for fit in fits:
         assert fit.converged
         blocks = np.zeros((table.shape[1], 4))
@@ -62,7 +61,7 @@ def test_derivatives_match_finite_differences():
 @pytest.mark.parametrize("penalty", [0.3, 0.1])
 def test_solution_meets_the_optimality_conditions(penalty):
     table = counts(120, 10)
-    for node, ((k, g, h), blocks) in enumerate(solved(Cozine, table, penalty)):
+    for node, ((k, g, h), blocks) in enumerate(solved("cozine", table, penalty)):
         y, v, columns, weights = design(table, node)
 
         def objective(t, y=y, v=v, columns=columns, k=k, g=g, h=h):
@@ -93,7 +92,7 @@ def test_solution_matches_cvxpy():
     scaled = cp.multiply(np.sqrt(weights), cp.reshape(t, (5, 4), order="C"))
     objective = cp.Minimize(fit + penalty * cp.sum(cp.norm(scaled, axis=1)))
     cp.Problem(objective, [t[2 * node : 2 * node + 2] == 0]).solve()
-    ours = list(solved(Cozine, table, penalty))[node][1]
+    ours = list(solved("cozine", table, penalty))[node][1]
     assert ours.any()
     np.testing.assert_allclose(ours, t.value.reshape(5, 4), atol=2e-3)
 
@@ -102,7 +101,7 @@ def test_ising_matches_cvxpy():
     cp = pytest.importorskip("cvxpy")
     table, penalty = counts(200, 6, absence=0.4), 0.01
     present = (table > 0).astype(float)
-    for node, (_, blocks) in enumerate(solved(Ising, table, penalty)):
+    for node, (_, blocks) in enumerate(solved("ising", table, penalty)):
         slopes, intercept = cp.Variable(6), cp.Variable()
         logit = intercept + present @ slopes
         fit = (cp.sum(cp.logistic(logit)) - present[:, node] @ logit) / 200

@@ -78,9 +78,9 @@ def test_negative_edges_join_modules_only_when_asked():
     net = network("ab bc ca cd-", isolated="z")
     ignored = topology(net)
     assert list(ignored.nodes["module"]) == ["M1"] * 3 + ["unassigned"] * 2
-    assert ignored.notes[-1]["ids"] == ["d"]
+    assert list(ignored.notes[-1].ids) == ["d"]
     assert topology(net, negative_edges="absolute").nodes.loc["d", "module"] != "unassigned"
-    with pytest.raises(ValueError, match="'ignore' or 'absolute'"):
+    with pytest.raises(ValueError, match="'ignore', 'absolute'"):
         topology(net, negative_edges="signed")
 
 

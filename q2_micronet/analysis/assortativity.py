@@ -7,6 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from q2_micronet.arrays import Floats, Ints, generator
+from q2_micronet.settings.analyses import Mixing
+from q2_micronet.settings.recipe import Seeded
 from q2_micronet.solvers.compiling import kernel
 
 #: Shuffles held side by side, so that one pass over the edges serves them all.
@@ -32,14 +34,16 @@ class Assortativity:
 
 
 def assortativity(
-    pairs: Ints, groups: pd.Series, permutations: int = 100_000, random_seed: int = 0
+    pairs: Ints,
+    groups: pd.Series,
+    permutations: int = Mixing.permutations,
+    random_seed: int = Seeded.random_seed,
 ) -> Assortativity:
     """Newman's r on the unweighted graph, against shuffles of the labels over classified nodes.
 
     `groups` has one entry per node; nodes where it is blank are left out, with their edges.
     """
-    if permutations < 1:
-        raise ValueError(f"permutations is {permutations}. Ask for at least 1.")
+    permutations = Mixing(permutations).permutations
     codes, names = pd.factorize(groups, sort=True)
     pairs = pairs[(codes[pairs] >= 0).all(axis=1)]
     ends, labels = np.sort(codes[pairs], axis=1), codes[codes >= 0]

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from q2_micronet.messages import Note, listed, note
+from q2_micronet.messages import Note, listed
 from q2_micronet.network import NODE_COLUMNS, Network
 
 
@@ -46,7 +47,7 @@ def named(networks: dict[str, Network]) -> dict[str, Network]:
         raise ValueError("No network was given. Give at least one.")
     if not all(str(key).isdigit() for key in networks) or min(map(int, networks)) != 0:
         return {str(key): network for key, network in networks.items()}
-    methods = [str(network.model.get("method", "network")) for network in networks.values()]
+    methods = [network.record.method for network in networks.values()]
     uses = Counter(methods)
     return {
         method if uses[method] == 1 else f"{method}-{methods[: place + 1].count(method)}": network
@@ -104,17 +105,13 @@ def overlap(first: Network, second: Network) -> dict[str, Any]:
 
 def merged_notes(networks: dict[str, Network]) -> list[Note]:
     """Each distinct note once, led by the networks that it concerns unless that is all."""
-    owners: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
+    owners: dict[Note, dict[str, None]] = {}
     for name, network in networks.items():
-        for entry in network.notes:
-            owners.setdefault((entry["message"], tuple(entry["ids"])), {})[name] = None
+        for own in network.record.notes_for():
+            owners.setdefault(own, {})[name] = None
     return [
-        note(message if len(names) == len(networks) else f"{', '.join(names)}: {message}", ids)
-        for (message, ids), names in owners.items()
+        own
+        if len(names) == len(networks)
+        else replace(own, message=f"{', '.join(names)}: {own.message}")
+        for own, names in owners.items()
     ]
-
-
-def group_names(network: Network) -> tuple[str, str]:
-    """The reference and comparison groups of a differential network."""
-    source = network.model.get("recipe") or network.model
-    return source.get("reference") or "reference", source.get("comparison") or "comparison"

@@ -7,7 +7,6 @@ import pandas as pd
 
 from q2_micronet.analysis.comparison import (
     all_nodes,
-    group_names,
     merged_notes,
     named,
     require_common_nodes,
@@ -15,10 +14,16 @@ from q2_micronet.analysis.comparison import (
 )
 from q2_micronet.messages import counted, listed, note
 from q2_micronet.network import Network
+from q2_micronet.record import Record
 
 
 def consensus(networks: dict[str, Network], min_votes: int | None = None) -> Network:
-    """Pairs that `min_votes` networks join with one sign; by default, a strict majority."""
+    """Pairs that `min_votes` networks join with one sign; by default, a strict majority.
+
+    Args:
+        networks: Two or more networks on the same features, by name.
+        min_votes: How many of them must have an edge, with the same sign.
+    """
     networks = named(networks)
     if len(networks) < 2:
         raise ValueError("A consensus needs at least 2 networks, but 1 was given. Give more.")
@@ -46,16 +51,19 @@ def consensus(networks: dict[str, Network], min_votes: int | None = None) -> Net
             f"Some networks lack {counted(len(partial), 'feature')}; a network casts no vote for "
             "the edges of a feature that it lacks."
         )
-        notes.append(note(message, partial))
+        notes.append(note("consensus", message, partial))
     if tied := int(((majority == 0) & ((signs > 0).sum(axis=1) >= needed)).sum()):
-        notes.append(note(f"Left out {counted(tied, 'pair')} with as many votes for each sign."))
-    model = {
-        "method": "consensus",
-        "weight": "The mean weight in the networks that agree on the edge and its sign.",
-        "consensus": {"networks": list(networks), "min_votes": needed},
-        "notes": notes,
-    }
-    return Network.build(nodes, edges, model | kind)
+        notes.append(
+            note("consensus", f"Left out {counted(tied, 'pair')} with as many votes for each sign.")
+        )
+    record = Record(
+        "consensus",
+        "The mean weight in the networks that agree on the edge and its sign.",
+        tuple(notes),
+        others={"consensus": {"networks": list(networks), "min_votes": needed}},
+        **kind,
+    )
+    return Network.build(nodes, edges, record)
 
 
 def _shared_kind(networks: dict[str, Network]) -> dict[str, Any]:
@@ -68,7 +76,7 @@ def _shared_kind(networks: dict[str, Network]) -> dict[str, Any]:
             f"Only some of the networks are differential: {listed(differential)}. Give networks "
             "of one kind."
         )
-    contrasts = sorted({group_names(network) for network in networks.values()})
+    contrasts = sorted({network.record.groups for network in networks.values()})
     if len(contrasts) > 1:
         raise ValueError(
             f"The networks compare different groups: {listed(map(' to '.join, contrasts))}. Fit "

@@ -11,9 +11,11 @@ from q2_micronet.analysis.topology import statistics
 from q2_micronet.arrays import Floats
 from q2_micronet.messages import Note, note
 from q2_micronet.network import EDGE_COLUMNS, Network
-from q2_micronet.prepare.relabelling import log_relabellings
+from q2_micronet.prepare.design import grouping
+from q2_micronet.prepare.sampler import Sampler, few_labellings
 from q2_micronet.prepare.study import Study
 from q2_micronet.replicates import Edges, Replicate, successes
+from q2_micronet.settings.analyses import Permuting
 
 _TIE = 1e-9
 
@@ -36,28 +38,29 @@ class PermutationTest:
 
 def plan_test(study: Study) -> Network:
     """A network without edges that carries the study, from which workers refit both groups."""
-    size = int(min(study.data.groups.sum(), (~study.data.groups).sum()))
+    size = np.bincount(study.data.design.groups).min()
     message = (
         f"Every network was fitted to {size:,} samples, the size of the smaller group, drawn at "
         "random where a group has more."
     )
-    if study.recipe.adjust_depth:
+    if study.recipe.contrast and study.recipe.contrast.match_depths:
         message += " Reads were first thinned to the same depths in both groups."
-    model = study.model() | {
-        "weight": "Association within one group.",
-        "notes": [*study.notes, note(message)],
-        "log_relabellings": log_relabellings(study.data),
-    }
-    return Network.build(study.nodes, pd.DataFrame(columns=EDGE_COLUMNS), model)
+    record = study.record("Association within one group.", [note("design", message)])
+    return Network.build(study.nodes, pd.DataFrame(columns=EDGE_COLUMNS), record, study.inventory)
 
 
-def permutation_test(plan: Network, replicates: Sequence[Replicate]) -> PermutationTest:
+def permutation_test(
+    plan: Network, replicates: Sequence[Replicate], alpha: float = Permuting.alpha
+) -> PermutationTest:
     """Replicate 0 has the real labels."""
     real = next(replicate for replicate in replicates if replicate.number == 0)
     if real.error is not None:
         raise ValueError(f"A group's network could not be estimated. {real.error}")
     fits, notes = successes(replicates)
-    recipe, p = plan.model["recipe"], len(plan.nodes)
+    p, ways = (
+        len(plan.nodes),
+        Sampler(grouping(plan.inventory.used, plan.record.groups)).log_relabellings,
+    )
     by_node = np.array([_change_by_node(fit.networks, p) for fit in fits])
     sides = [pd.DataFrame(_statistics(fit.networks[side], p) for fit in fits) for side in (0, 1)]
     differences = sides[1].astype(float) - sides[0].astype(float)
@@ -83,14 +86,14 @@ def permutation_test(plan: Network, replicates: Sequence[Replicate]) -> Permutat
     return PermutationTest(
         reference,
         comparison,
-        (recipe["reference"], recipe["comparison"]),
+        plan.record.groups,
         summary,
         differences.iloc[1:].reset_index(drop=True),
         nodes,
         len(fits) - 1,
-        max(1 / len(fits), float(np.exp(-plan.model["log_relabellings"]))),
-        recipe["alpha"],
-        notes,
+        max(1 / len(fits), float(np.exp(-ways))),
+        alpha,
+        notes + few_labellings(ways, alpha),
     )
 
 
@@ -101,7 +104,7 @@ def _statistics(edges: Edges, n_nodes: int) -> dict[str, float | None]:
 def _network(plan: Network, edges: Edges) -> Network:
     ends = plan.nodes.index.to_numpy()[edges.pairs(len(plan.nodes))]
     table = pd.DataFrame(ends, columns=EDGE_COLUMNS[:2]).assign(weight=edges.weights)
-    return Network.build(plan.nodes, table, plan.model)
+    return plan.but(edges=table)
 
 
 def _change_by_node(networks: list[Edges], n_nodes: int) -> Floats:

@@ -18,7 +18,7 @@ _SWAPS_PER_EDGE = 2
 _BURN_IN_SWAPS_PER_EDGE = 20
 
 
-def removal_curves(network: Network, n_removals: int = 20, random_seed: int = 0) -> pd.DataFrame:
+def removal_curves(network: Network, n_removals: int, random_seed: int = 0) -> pd.DataFrame:
     """One row per order of removal and step. Only nodes with edges take part.
 
     A removed node stays in the denominators, as an isolated one, so curves can only fall.
@@ -45,7 +45,7 @@ def removal_curves(network: Network, n_removals: int = 20, random_seed: int = 0)
 
 
 def null_statistics(
-    network: Network, n_nulls: int = 100, random_seed: int = 0
+    network: Network, n_nulls: int, random_seed: int = 0
 ) -> tuple[pd.Series, pd.DataFrame]:
     """The network's statistics, and those of graphs in which every node has the same degree."""
     graph = graph_of(*_linked(network))

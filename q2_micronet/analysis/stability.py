@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_micronet.analysis.filtering import passes
 from q2_micronet.analysis.resampling import Refitter
 from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.estimators.problem import pair_keys
-from q2_micronet.messages import note
+from q2_micronet.messages import Note, note
 from q2_micronet.network import Network
 from q2_micronet.prepare.tables import AnyTable
+from q2_micronet.record import MissedPair, ResamplingSummary
 from q2_micronet.replicates import Edges, Replicate, successes
+from q2_micronet.settings.analyses import Resampling
+from q2_micronet.settings.recipe import Seeded
 from q2_micronet.workers import Workers
 
 _INTERVAL = (2.5, 97.5)
@@ -23,14 +27,28 @@ _MOST_MISSED = 1000
 def bootstrap(
     network: Network,
     tables: Sequence[AnyTable],
-    n_replicates: int = 100,
-    resampling: str = "subsample",
+    n_replicates: int = Resampling.n_replicates,
+    resampling: str = Resampling.resampling,
     metadata: pd.DataFrame | None = None,
     subject_column: str | None = None,
-    random_seed: int = 0,
+    random_seed: int = Seeded.random_seed,
     n_threads: int | str = 1,
 ) -> Network:
-    """Refit and summarise in one process. The QIIME 2 pipeline does the same in batches."""
+    """Estimate a network again on resampled data, and add each edge's stability.
+
+    Args:
+        network: The output of an estimator, filtered or not.
+        tables: The table that it was estimated from, and any extra tables.
+        n_replicates: How many times to estimate it again.
+        resampling: 'subsample' draws 80% of the samples, 'half' half, and 'bootstrap' as many as
+            there are, with replacement.
+        metadata: Holds `subject_column`.
+        subject_column: Draw whole subjects, if the network was estimated without naming them.
+        random_seed: The same seed gives the same result.
+        n_threads: How many threads to use, or 'auto'.
+    """
+    n_replicates = Resampling(n_replicates, resampling).n_replicates
+    random_seed = Seeded(random_seed).random_seed
     refitter = Refitter.of(network, tables, metadata, subject_column)
     workers = Workers.of(n_threads)
     replicates = refitter.replicates(resampling, range(n_replicates), random_seed, workers)
@@ -52,19 +70,49 @@ def weight_matrix(
 def with_stability(network: Network, replicates: Sequence[Replicate], scheme: str) -> Network:
     """A pair counts only the replicates in which both of its features could be used."""
     fits, notes = successes(replicates)
-    p, ids = len(network.nodes), network.nodes.index
+    p, pairs = len(network.nodes), np.sort(network.pairs)
     usable = np.ones((len(fits), p), dtype=bool)
     for row, replicate in zip(usable, fits):
         row[replicate.unused] = False
-    pairs = np.sort(network.pairs)
-    keys, weights = weight_matrix([fit.networks[0] for fit in fits], pair_keys(pairs, p))
-    own = np.searchsorted(keys, pair_keys(pairs, p))
+    own_keys = pair_keys(pairs, p)
+    found = [_filtered(fit.networks[0], network, own_keys) for fit in fits]
+    keys, weights = weight_matrix(found, own_keys)
+    own = np.searchsorted(keys, own_keys)
+    values = weights[:, own].toarray()
 
-    values, counted = weights[:, own].toarray(), usable[:, pairs[:, 0]] & usable[:, pairs[:, 1]]
-    chosen, trials = (values != 0).sum(axis=0), counted.sum(axis=0)
-    agreeing = (values * network.edges["weight"].to_numpy() > 0).sum(axis=0)
-    low, high = _interval(values, counted)
-    edges = network.edges.assign(
+    summary = ResamplingSummary(
+        scheme,
+        len(replicates),
+        len(fits),
+        tuple(len(edges.keys) for edges in found),
+        round(float((values != 0).mean()), 6) if len(pairs) else None,
+        None
+        if network.record.filters
+        else _missed(network.nodes.index, keys, weights, own, usable),
+    )
+    notes += _cautions(network, usable, scheme)
+    return network.but(
+        nodes=_with_degrees(network.nodes, np.array([edges.degrees(p) for edges in found]), usable),
+        edges=_with_shares(network.edges, values, usable[:, pairs[:, 0]] & usable[:, pairs[:, 1]]),
+        record=network.record.after("resampling", notes, resampling=summary),
+    )
+
+
+def _filtered(edges: Edges, network: Network, own_keys: Ints) -> Edges:
+    """A replicate passes the filters that the network has passed."""
+    for conditions in network.record.filters:
+        kept = passes(np.array(edges.weights), conditions)
+        if conditions.min_stability > 0:  # One replicate has no stability to judge a pair by.
+            kept &= np.isin(edges.keys, own_keys)
+        edges = edges.only(kept)
+    return edges
+
+
+def _with_shares(edges: pd.DataFrame, weights: Floats, counted: Bools) -> pd.DataFrame:
+    chosen, trials = (weights != 0).sum(axis=0), counted.sum(axis=0)
+    agreeing = (weights * edges["weight"].to_numpy() > 0).sum(axis=0)
+    low, high = _interval(weights, counted)
+    return edges.assign(
         stability=(chosen / np.maximum(trials, 1)).round(6),
         sign_agreement=(agreeing / np.maximum(chosen, 1)).round(6),
         weight_low=low,
@@ -72,47 +120,47 @@ def with_stability(network: Network, replicates: Sequence[Replicate], scheme: st
         n_replicates=trials,
     )
 
-    degree = np.array([fit.networks[0].degrees(p) for fit in fits])
+
+def _with_degrees(nodes: pd.DataFrame, degree: Ints, usable: Bools) -> pd.DataFrame:
     hubs = degree >= np.maximum(np.percentile(degree, _HUB_PERCENTILE, axis=1, keepdims=True), 2)
     low, high = _interval(degree, usable)
     share = hubs.sum(axis=0) / np.maximum(usable.sum(axis=0), 1)
-    nodes = network.nodes.assign(degree_low=low, degree_high=high, hub_share=share.round(6))
+    return nodes.assign(degree_low=low, degree_high=high, hub_share=share.round(6))
 
+
+def _missed(
+    ids: pd.Index, keys: Ints, weights: sparse.csc_matrix, own: Ints, usable: Bools
+) -> tuple[MissedPair, ...]:
     times = np.asarray((weights != 0).sum(axis=0)).ravel()
     sums = np.asarray(weights.sum(axis=0)).ravel()
     times[own] = 0
-    missed = []
-    for column in np.argsort(-times, kind="stable")[: min(np.count_nonzero(times), _MOST_MISSED)]:
-        ends = list(divmod(keys[column], p))
-        missed.append(
-            {
-                "source": ids[ends[0]],
-                "target": ids[ends[1]],
-                "stability": round(times[column] / usable[:, ends].all(axis=1).sum(), 6),
-                "weight": round(sums[column] / times[column], 6),
-            }
-        )
+    columns = np.argsort(-times, kind="stable")[: min(np.count_nonzero(times), _MOST_MISSED)]
+    ends = np.column_stack(np.divmod(keys[columns], len(ids)))
+    stability = times[columns] / usable[:, ends].all(axis=2).sum(axis=0)
+    figures = stability.round(6).tolist(), (sums[columns] / times[columns]).round(6).tolist()
+    return tuple(map(MissedPair, ids[ends[:, 0]], ids[ends[:, 1]], *figures))
+
+
+def _cautions(network: Network, usable: Bools, scheme: str) -> list[Note]:
+    notes = []
     if (partial := usable.any(axis=0) & ~usable.all(axis=0)).any():
         message = (
             "These features vanished, were constant or copied another in some replicates. Their "
             "edges count only the other replicates: see the column n_replicates."
         )
-        notes.append(note(message, ids[partial]))
+        notes.append(note("resampling", message, network.nodes.index[partial]))
     if scheme == "bootstrap":
         message = (
-            "A bootstrap repeats samples, which looks like signal: its replicates have more edges "
-            "than the network, and stability is flattered. Subsampling avoids that."
+            "A bootstrap repeats samples, and repeats look like evidence. Its replicates have "
+            "more edges than the network, so every stability is too high. Subsampling avoids that."
         )
-        notes.append(note(message))
-    summary = {
-        "scheme": scheme,
-        "requested": len(replicates),
-        "succeeded": len(fits),
-        "n_edges": [len(fit.networks[0].keys) for fit in fits],
-        "reproducibility": round(float((values != 0).mean()), 6) if len(pairs) else None,
-        "missed": missed,
-    }
-    return Network.build(nodes, edges, network.model_with(notes, resampling=summary))
+        notes.append(note("resampling", message))
+    if network.record.filters:
+        message = "Each replicate was filtered by weight and sign as the network was."
+        if any(conditions.min_stability for conditions in network.record.filters):
+            message += " After a filter by stability, only the network's own edges are counted."
+        notes.append(note("resampling", message))
+    return notes
 
 
 def _interval(values: Floats | Ints, counted: Bools) -> Floats:

@@ -14,6 +14,9 @@ from q2_micronet.analysis.graphs import graph_of, seeded
 from q2_micronet.arrays import Floats, Ints
 from q2_micronet.messages import counted, note
 from q2_micronet.network import Network
+from q2_micronet.record import TopologySummary
+from q2_micronet.settings.analyses import Roles
+from q2_micronet.settings.recipe import Seeded
 from q2_micronet.workers import single_threaded_blas
 
 #: The module and role of a node that has no edge that counts towards modules.
@@ -39,21 +42,27 @@ def statistics(
 
 def topology(
     network: Network,
-    zi_threshold: float = 2.5,
-    pi_threshold: float = 0.62,
-    negative_edges: str = "ignore",
-    random_seed: int = 0,
+    zi_threshold: float = Roles.zi_threshold,
+    pi_threshold: float = Roles.pi_threshold,
+    negative_edges: str = Roles.negative_edges,
+    random_seed: int = Seeded.random_seed,
 ) -> Network:
-    """Add node columns, and `model["topology"]`. `negative_edges` concerns modules and roles."""
-    if negative_edges not in ("ignore", "absolute"):
-        raise ValueError(
-            f"{negative_edges!r} is not a way to count negative edges. Choose 'ignore' or "
-            "'absolute'."
-        )
+    """Add node columns for modules, centralities and roles, and the whole network's statistics.
+
+    Args:
+        network: Any network.
+        zi_threshold: Above this zi, a node is a hub of its module.
+        pi_threshold: Above this pi, a node connects modules.
+        negative_edges: Whether modules and roles 'ignore' them, or count their 'absolute' weight.
+        random_seed: The same seed gives the same modules.
+    """
+    Roles(zi_threshold, pi_threshold, negative_edges)
     notes = []
     if network.is_differential and negative_edges == "ignore":
         negative_edges = "absolute"
-        notes.append(note("Modules count changes in both directions, by their absolute weight."))
+        notes.append(
+            note("topology", "Modules count changes in both directions, by their absolute weight.")
+        )
     n_nodes, pairs = len(network.nodes), network.pairs
     weights = network.edges["weight"].to_numpy()
     graph = graph_of(n_nodes, pairs)
@@ -75,27 +84,28 @@ def topology(
     )
     if len(left_out := nodes.index[~assigned & (nodes["degree"] > 0)]):
         message = f"Modules leave out {counted(len(left_out), 'feature')} with no positive edge."
-        notes.append(note(message, left_out))
+        notes.append(note("topology", message, left_out))
 
     with single_threaded_blas():
         connectivity = natural_connectivity(n_nodes, pairs, _EXACT_UP_TO, random_seed)
     sizes = graph.connected_components().sizes()
-    summary = {
-        **statistics(n_nodes, pairs, weights, random_seed),
-        "modularity": modularity,
-        "path_length": path_length(graph),
-        "natural_connectivity": connectivity,
-        "natural_connectivity_estimated": n_nodes - sizes.count(1) > _EXACT_UP_TO,
-        "n_modules": int(modules.max(initial=0)),
-        "n_components": len(sizes) - sizes.count(1),
-        "n_isolated": sizes.count(1),
-        "largest_component": max(sizes, default=0),
-        "zi_threshold": zi_threshold,
-        "pi_threshold": pi_threshold,
-        "negative_edges": negative_edges,
-        "random_seed": random_seed,
-    }
-    return Network(nodes, network.edges, network.model_with(notes, topology=summary))
+    summary = TopologySummary(
+        **statistics(n_nodes, pairs, weights, random_seed) | {"modularity": modularity},
+        path_length=path_length(graph),
+        natural_connectivity=connectivity,
+        natural_connectivity_estimated=n_nodes - sizes.count(1) > _EXACT_UP_TO,
+        n_modules=int(modules.max(initial=0)),
+        n_components=len(sizes) - sizes.count(1),
+        n_isolated=sizes.count(1),
+        largest_component=max(sizes, default=0),
+        zi_threshold=zi_threshold,
+        pi_threshold=pi_threshold,
+        negative_edges=negative_edges,
+        random_seed=random_seed,
+    )
+    return network.but(
+        nodes=nodes, record=network.record.after("topology", notes, topology=summary)
+    )
 
 
 def _modules(n_nodes: int, pairs: Ints, weights: Floats, seed: int) -> tuple[Ints, float | None]:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from q2_micronet.arrays import Floats, generator
 from q2_micronet.estimators import sparcc
-from q2_micronet.estimators.gaussian import GaussianProblem
+from q2_micronet.estimators.gaussian import GaussianProblem, logs_of
 from q2_micronet.estimators.problem import (
     Estimate,
     Score,
@@ -19,19 +18,18 @@ from q2_micronet.estimators.problem import (
     upper_pairs,
 )
 from q2_micronet.estimators.selection import select
+from q2_micronet.estimators.task import Task
 from q2_micronet.estimators.testing import correlated_pairs
-from q2_micronet.prepare.data import Data
-from q2_micronet.prepare.log_ratios import log_counts
-from q2_micronet.recipe import Recipe
+from q2_micronet.record import Selection
+from q2_micronet.settings import methods
 from q2_micronet.solvers import cclasso
 from q2_micronet.solvers.regression import correlation, covariance
-from q2_micronet.workers import Workers
 
 WEIGHT = sparcc.WEIGHT
 _FOLDS = 3
 
 
-class Cclasso(GaussianProblem):
+class Cclasso(GaussianProblem[methods.Cclasso]):
     """The path runs on the training sets; all samples are fitted only at the chosen penalty."""
 
     step = 0.6
@@ -42,7 +40,7 @@ class Cclasso(GaussianProblem):
             self.s, 1 / np.diag(self.s), self.data.domain, members / members.sum(0)
         )
         self.top = largest_off_diagonal(self.s * np.add.outer(whole.w, whole.w) / 2)
-        fold = generator(self.recipe.random_seed, 0).permutation(len(self.values)) % _FOLDS
+        fold = self.task.sampler.folds(_FOLDS, generator(self.task.seed, 0))
         self.whole, self.training, self.held_out = whole, [], []
         for k in range(_FOLDS):
             self.training.append(whole._replace(s=covariance(self.values[fold != k])))
@@ -64,16 +62,15 @@ class Cclasso(GaussianProblem):
         losses = [loss.value(fit) for loss, fit in zip(self.held_out, solution.state)]
         return Score(float(np.mean(losses)), 0.0)
 
-    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
+    def describe(self, solution: Solution, selection: Selection) -> Estimate:
         """Cross-validation keeps many weak entries, so each must also pass a test."""
         penalty, start = solution.penalty, np.mean(solution.state, axis=0)
         fit, converged = cclasso.minimise(
             self.whole, penalty, start, self.tolerance(penalty), self.workers.check
         )
-        logs = log_counts(self.data, self.recipe)
-        tested = correlated_pairs(correlation(fit), logs, self.data, self.recipe, self.workers)
+        tested = correlated_pairs(correlation(fit), logs_of(self.task), self.task)
         return replace(tested, selection=selection, converged=converged)
 
 
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
-    return select(Cclasso(data, replace(recipe, selection="cross-validation"), workers))
+def estimate(task: Task[methods.Cclasso]) -> Estimate:
+    return select(Cclasso(task))

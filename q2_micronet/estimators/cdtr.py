@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
@@ -12,28 +11,28 @@ from q2_micronet.estimators import gaussian
 from q2_micronet.estimators.gaussian import GaussianProblem, from_precision
 from q2_micronet.estimators.problem import Estimate, Score, Solution, largest_off_diagonal
 from q2_micronet.estimators.selection import select
+from q2_micronet.estimators.task import Task
 from q2_micronet.messages import note
-from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.log_ratios import centre_domains
-from q2_micronet.recipe import Recipe
+from q2_micronet.record import Selection
+from q2_micronet.settings import methods
 from q2_micronet.solvers import dtrace
-from q2_micronet.workers import Workers
 
 WEIGHT = gaussian.WEIGHT
 #: The least eigenvalue of a result, as a share of its mean diagonal.
 _LEAST_EIGENVALUE = 1e-4
 
 
-class Cdtr(GaussianProblem):
+class Cdtr(GaussianProblem[methods.Cdtr]):
     bounded_misfit = True
 
     def begin(self) -> None:
         linear: Floats = np.eye(len(self.s))
-        if self.recipe.variant != "acdtr":
+        if self.settings.variant != "acdtr":
             linear = centre_domains(linear, self.data)
-        centred = self.recipe.variant == "cd-trace"
+        centred = self.settings.variant == "cd-trace"
         weights = np.ones_like(linear)
-        if self.recipe.adjust_depth:
+        if self.settings.standardise:
             # Features near the detection limit barely vary. The gradient of a pair is its
             # correlation times this factor, so without it their chance edges come first.
             ratios = np.sqrt(np.divide.outer(np.diag(self.s), np.diag(self.s)))
@@ -56,7 +55,7 @@ class Cdtr(GaussianProblem):
                 self.most_neighbours(penalty),
             )
             # Just above the unbounded region, the minimum is too far away to reach or to use.
-            if fit is None or not (fit.converged or penalty == self.recipe.penalty):
+            if fit is None or not (fit.converged or penalty == self.settings.penalty):
                 return
             yield from_precision(penalty, fit.matrix, fit.converged, fit)
 
@@ -65,13 +64,13 @@ class Cdtr(GaussianProblem):
         misfit = n * np.abs(solution.state.gradient).sum(axis=0).max()
         return Score(misfit, np.log(n) * len(solution.pairs))
 
-    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
+    def describe(self, solution: Solution, selection: Selection) -> Estimate:
         precision = positive_definite(solution.state.matrix)
         if precision is solution.state.matrix:
             return super().describe(solution, selection)
         raised = from_precision(solution.penalty, precision, solution.converged, None)
         message = "The estimate was not positive definite, so its diagonal was raised until it was."
-        return replace(super().describe(raised, selection), notes=[note(message)])
+        return replace(super().describe(raised, selection), notes=[note("fit", message)])
 
 
 def positive_definite(matrix: Floats) -> Floats:
@@ -85,5 +84,5 @@ def positive_definite(matrix: Floats) -> Floats:
     return matrix
 
 
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
-    return select(Cdtr(data, recipe, workers))
+def estimate(task: Task[methods.Cdtr]) -> Estimate:
+    return select(Cdtr(task))

@@ -13,17 +13,19 @@ from q2_micronet.estimators.problem import (
     Problem,
     Score,
     Solution,
+    curve,
     pair_keys,
-    selection_record,
 )
 from q2_micronet.estimators.selection import in_batches, select
-from q2_micronet.prepare.data import Data
+from q2_micronet.estimators.task import Task
+from q2_micronet.network import MIXED_COLUMNS
 from q2_micronet.prepare.hurdle import HurdleDesign
-from q2_micronet.recipe import Recipe
+from q2_micronet.record import Selection
+from q2_micronet.settings import methods
 from q2_micronet.solvers import neighbour_choice, neighbourhood
 from q2_micronet.solvers.neighbourhood import Model, Node
 from q2_micronet.solvers.newton import BLOCK
-from q2_micronet.workers import Workers, chunks
+from q2_micronet.workers import chunks
 
 WEIGHT = (
     "Signed strength on the scale of a partial correlation: sqrt(1 - exp(-D/n)), where D is the "
@@ -34,6 +36,7 @@ Result = TypeVar("Result")
 #: A neighbour must explain a deviance that chance exceeds this many times per regression.
 _CHANCE_NEIGHBOURS = 0.2
 #: ... and in the whole network, this many times per neighbour that is kept.
+#: benchmarks/constants.py shows the error rates around both.
 _CHANCE_SHARE = 0.06
 #: A shared path visits each node many times. Up to this size, their null models are kept.
 _CELLS_KEPT = 1_000_000
@@ -61,14 +64,15 @@ class Blocks(NamedTuple):
     converged: Bools
 
 
-class Cozine(Problem):
+class Cozine(Problem[methods.Hurdle]):
     step = 0.93
     stars_step = 0.9
-    presence_only = False
 
-    def __init__(self, data: Data, recipe: Recipe, workers: Workers) -> None:
-        super().__init__(data, recipe, workers)
-        self.design = HurdleDesign(data, recipe.adjust_depth, self.presence_only)
+    def __init__(self, task: Task[methods.Hurdle]) -> None:
+        super().__init__(task)
+        self.presence_only = task.settings.presence_only
+        noisy = isinstance(task.settings, methods.Cozine) and task.settings.reading_noise
+        self.design = HurdleDesign(task.adjustment, self.presence_only, noisy)
         self.predictors = self.design.predictors
         self._kept: dict[int, list[Start]] = {}
 
@@ -112,11 +116,11 @@ class Cozine(Problem):
         model, refit, scores, fits = start.null, start.null, start.scores, []
         for penalty in penalties:
             arguments = self.predictors, start.node
-            slack = 1e-4 if penalty == self.recipe.penalty else 1e-2
+            slack = 1e-4 if penalty == self.settings.penalty else 1e-2
             model, scores = neighbourhood.solve(
                 *arguments, model, scores, start.weights, penalty, slack
             )
-            scored = self.recipe.selection == "bic" and self.recipe.penalty is None
+            scored = self.settings.selection == "bic" and self.settings.penalty is None
             if scored and set(model.members) != set(refit.members):
                 refit = neighbour_choice.refit(*arguments, model.members, refit, start.weights)
             loss = refit.fit.state.presence_loss + refit.fit.state.value_loss
@@ -132,7 +136,7 @@ class Cozine(Problem):
         deviance = sum(fit.deviance for fit in solution.state)
         return Score(deviance, parameters * np.log(self.data.n_samples))
 
-    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
+    def describe(self, solution: Solution, selection: Selection) -> Estimate:
         free = np.zeros(self.data.n_features)
 
         def weigh(start: Start) -> Blocks:
@@ -162,7 +166,7 @@ class Cozine(Problem):
         results = self.each_node(choose, "Features, in batches")
         blocks = _joined([own for own, _ in results])
         # A dominant feature's links are judged in its own regression; see prepare/depth.py.
-        dominant = self.design.dominant
+        dominant = self.task.adjustment.dominant
         blocks = _rows(blocks, dominant[blocks.response] | ~dominant[blocks.predictor])
         blocks = _rows(blocks, np.argsort(blocks.tail, kind="stable"))
         # The price falls as the network grows, as the extended BIC's term in log C(pairs, edges).
@@ -171,14 +175,14 @@ class Cozine(Problem):
         shown = np.unique(np.linspace(0, len(chance) - 1, 40 * bool(len(chance))).astype(int))
         keys = pair_keys(np.sort(np.column_stack([blocks.response, blocks.predictor])), p)
         firsts = np.sort(np.unique(keys, return_index=True)[1])
-        record = selection_record(
+        record = Selection(
             "ebic",
+            "Directed links kept, strongest first",
             "Share of links expected by chance",
             int(kept) or None,
-            [(k + 1, min(chance[k], 1), np.searchsorted(firsts, k, "right")) for k in shown],
-            "Directed links kept, strongest first",
+            curve((k + 1, min(chance[k], 1), np.searchsorted(firsts, k, "right")) for k in shown),
+            node_penalties=tuple(float(f"{penalty:.4g}") for _, penalty in results),
         )
-        record["node_penalties"] = [float(f"{penalty:.4g}") for _, penalty in results]
         return self._edges(_rows(blocks, np.arange(kept)), record, True)
 
     def _freedom(self, node: Node) -> Ints:
@@ -211,7 +215,7 @@ class Cozine(Problem):
             np.full(len(members), model.fit.converged),
         )
 
-    def _edges(self, blocks: Blocks, selection: dict[str, Any], converged: bool) -> Estimate:
+    def _edges(self, blocks: Blocks, selection: Selection, converged: bool) -> Estimate:
         """An edge exists if either direction does; its figures are the mean of those that do."""
         ends = np.column_stack([blocks.response, blocks.predictor])
         pairs, edge, directions = np.unique(
@@ -240,7 +244,7 @@ class Cozine(Problem):
         return Estimate(pairs, columns, selection, converged and bool(blocks.converged.all()))
 
     def estimate(self) -> Estimate:
-        if self.recipe.selection == "ebic" and self.recipe.penalty is None:
+        if self.settings.selection == "ebic" and self.settings.penalty is None:
             return self.select_per_node()
         return select(self)
 
@@ -255,8 +259,7 @@ class NodeFit(NamedTuple):
 _PARTS = (
     "presence_presence",
     "abundance_abundance",
-    "source_presence_target_abundance",
-    "source_abundance_target_presence",
+    *MIXED_COLUMNS,
 )
 
 
@@ -268,5 +271,5 @@ def _rows(blocks: Blocks, rows: Ints | Bools) -> Blocks:
     return Blocks._make(column[rows] for column in blocks)
 
 
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
-    return Cozine(data, recipe, workers).estimate()
+def estimate(task: Task[methods.Cozine]) -> Estimate:
+    return Cozine(task).estimate()

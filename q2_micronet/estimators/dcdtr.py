@@ -11,21 +11,20 @@ from q2_micronet.estimators.differential import (
     select_difference,
 )
 from q2_micronet.estimators.problem import Estimate, Score, Solution
-from q2_micronet.prepare.data import Data
-from q2_micronet.recipe import Recipe
+from q2_micronet.estimators.task import Task
+from q2_micronet.settings import methods
 from q2_micronet.solvers import dantzig, dtrace
-from q2_micronet.workers import Workers
 
 WEIGHT = differential.WEIGHT
 
 
-class Dcdtr(DifferentialProblem):
+class Dcdtr(DifferentialProblem[methods.Dcdtr]):
     bounded_misfit = True
 
     def begin(self) -> None:
         first, second = self.s
         self.scale = self.values.std(axis=0) + 1e-5
-        if self.recipe.adjust_depth:
+        if self.settings.standardise:
             # Features near the detection limit barely vary, and would never be seen to change.
             first, second = self.s / np.outer(self.scale, self.scale)
             self.scale = np.ones_like(self.scale)
@@ -37,7 +36,7 @@ class Dcdtr(DifferentialProblem):
         fit = empty if start is None else start.state
         for penalty in penalties:
             check, most = self.workers.check, self.most_neighbours(penalty)
-            if self.recipe.variant == "l1-min":
+            if self.settings.variant == "l1-min":
                 fit = dantzig.minimise(self.loss, penalty, fit, check, 4 * most)
             else:
                 fit = dtrace.minimise(self.loss, penalty, fit, self.tolerance(penalty), check, most)
@@ -51,5 +50,5 @@ class Dcdtr(DifferentialProblem):
         return Score(n * np.abs(solution.state.gradient).max(), np.log(n) * non_zeros)
 
 
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
-    return select_difference(Dcdtr(data, recipe, workers))
+def estimate(task: Task[methods.Dcdtr]) -> Estimate:
+    return select_difference(Dcdtr(task))

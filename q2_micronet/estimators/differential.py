@@ -4,29 +4,28 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from q2_micronet.arrays import Bools, Floats, Ints, generator
 from q2_micronet.estimators.closure import unbiased_correlation
+from q2_micronet.estimators.gaussian import adjusted_clr
 from q2_micronet.estimators.problem import (
     Estimate,
     Problem,
     Solution,
     at,
-    selection_record,
+    at_penalty,
     upper_pairs,
 )
 from q2_micronet.estimators.selection import grid, in_batches, select
-from q2_micronet.messages import note
-from q2_micronet.prepare.data import Data
-from q2_micronet.prepare.depth import adjusted_clr, match_depths
-from q2_micronet.prepare.relabelling import relabel
-from q2_micronet.recipe import Recipe
+from q2_micronet.estimators.task import Task
+from q2_micronet.prepare.sampler import few_labellings
+from q2_micronet.record import Selection
+from q2_micronet.settings import methods
 from q2_micronet.solvers.conditional import partial_correlation, stepwise
 from q2_micronet.solvers.regression import covariance
-from q2_micronet.workers import Workers
 
 WEIGHT = (
     "The change in association, shrunk toward zero by the penalty. Positive means that the two "
@@ -34,30 +33,26 @@ WEIGHT = (
 )
 _STEP = 0.93
 #: A refitted association, or its change, is there when it is this many standard errors.
+#: Chance passes that for about one pair in a hundred.
 _STANDARD_ERRORS = 2.5
 
 
-class DifferentialProblem(Problem):
+Own = TypeVar("Own", bound=methods.Differential, covariant=True)
+
+
+class DifferentialProblem(Problem[Own]):
     """Works on residuals without the groups' means, so relabelling mixes only covariances."""
 
-    def __init__(self, data: Data, recipe: Recipe, workers: Workers) -> None:
-        self.notes = []
-        if recipe.adjust_depth:
-            thinned = match_depths(data, generator(recipe.random_seed, 0))
-            kept = thinned.depth.sum() / data.depth.sum()
-            message = (
-                f"Both groups were thinned to the same depths, which kept {kept:.0%} of reads."
-            )
-            data, self.notes = thinned, [note(message)]
-        super().__init__(data, recipe, workers)
-        self.values = adjusted_clr(data.with_groups_as_covariate(), recipe)
-        self.split(data.groups)
+    def __init__(self, task: Task[Own]) -> None:
+        super().__init__(task)
+        self.values, self.sampler = adjusted_clr(task), task.sampler
+        self.split(self.data.design.groups)
 
-    def split(self, groups: Bools) -> None:
+    def split(self, groups: Ints) -> None:
         #: The reference's covariance, then the comparison's; and their sizes.
-        self.s = np.stack([covariance(self.values[side]) for side in (~groups, groups)])
+        self.s = np.stack([covariance(self.values[groups == group]) for group in (0, 1)])
         self.s += 1e-10 * np.eye(self.data.n_features)
-        self.sizes = np.array([(~groups).sum(), groups.sum()])
+        self.sizes = np.bincount(groups)
         self.begin()
 
     @abstractmethod
@@ -91,10 +86,10 @@ class DifferentialProblem(Problem):
     def relabelled(self, permutation: int) -> "DifferentialProblem":
         other = copy(self)
         other.workers = self.workers.nested
-        other.split(relabel(self.data, generator(self.recipe.random_seed, 1, permutation)))
+        other.split(self.sampler.relabelled(generator(self.task.seed, 1, permutation)))
         return other
 
-    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
+    def describe(self, solution: Solution, selection: Selection) -> Estimate:
         (before, after), (was, now) = self.associations(solution)
         change = np.select(
             [now & ~was, was & ~now, was & now & (before * after < 0), abs(after) > abs(before)],
@@ -103,7 +98,7 @@ class DifferentialProblem(Problem):
         )
         columns = {"weight": solution.weight, "reference_weight": before}
         columns |= {"comparison_weight": after, "change": change}
-        return Estimate(solution.pairs, columns, selection, solution.converged, self.notes)
+        return Estimate(solution.pairs, columns, selection, solution.converged)
 
 
 def from_difference(
@@ -118,14 +113,9 @@ def from_difference(
 def select_difference(problem: DifferentialProblem) -> Estimate:
     """`permutation`: the smallest penalty at which relabelled data give at most `alpha` times as
     many edges as the real groups."""
-    recipe = problem.recipe
-    if recipe.penalty is not None or recipe.selection != "permutation":
+    settings = problem.settings
+    if not settings.permutes:
         return select(problem)
-    if (recipe.permutations + 1) * recipe.alpha < 1:
-        raise ValueError(
-            f"{recipe.permutations} permutations cannot show an error rate as low as alpha, "
-            f"{recipe.alpha:g}. Use at least {int(np.ceil(1 / recipe.alpha)) - 1}."
-        )
     penalties = grid(0.998 * problem.top, _STEP)
     solutions = problem.path([1.0001 * problem.top, *penalties])
     chosen, tried = next(solutions), []
@@ -133,17 +123,18 @@ def select_difference(problem: DifferentialProblem) -> Estimate:
         edges = len(solution.pairs)
         share = chance / max(edges, 1)
         tried.append((solution.penalty, min(share, 1.0), edges))
-        if share <= recipe.alpha:
+        if share <= settings.alpha:
             chosen = solution
-        elif share > 2 * recipe.alpha + 0.05 and chance > 1:
+        elif share > 2 * settings.alpha + 0.05 and chance > 1:
             break
-    record = selection_record("permutation", "Share expected by chance", chosen.penalty, tried)
-    return problem.describe(problem.confirmed(chosen), record)
+    record = at_penalty("permutation", chosen.penalty, "Share expected by chance", tried)
+    notes = few_labellings(problem.sampler.log_relabellings, settings.alpha)
+    return replace(problem.describe(problem.confirmed(chosen), record), notes=notes)
 
 
 def _chance_edges(problem: DifferentialProblem, penalties: list[float]) -> Iterator[float]:
     """Per penalty, the mean number of edges between relabelled groups."""
-    count = problem.recipe.permutations
+    count = problem.settings.permutations
 
     def means(batch: Sequence[float]) -> Sequence[float]:
         def edges(permutation: int) -> Ints:

@@ -1,6 +1,7 @@
 """What the methods on a clr covariance matrix share: their input, and our `ebic`."""
 
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import gammaln
@@ -8,25 +9,24 @@ from scipy.special import gammaln
 from q2_micronet.arrays import Floats, Ints
 from q2_micronet.estimators.closure import null_skew, unbiased_correlation
 from q2_micronet.estimators.problem import Problem, Score, Solution, at, upper_pairs
-from q2_micronet.prepare.data import Data
-from q2_micronet.prepare.depth import Adjustment
-from q2_micronet.prepare.log_ratios import log_counts
-from q2_micronet.recipe import Recipe
+from q2_micronet.estimators.task import Task
+from q2_micronet.settings import methods
 from q2_micronet.solvers.conditional import residual_variances
 from q2_micronet.solvers.regression import covariance
-from q2_micronet.workers import Workers
 
 WEIGHT = "Partial correlation, shrunk toward zero by the penalty."
-#: Added to the price of each edge; it holds the share of false edges near one in ten.
+#: Added to the price of each edge. benchmarks/constants.py shows the error rates around it.
 _EDGE_CHARGE = 2.0
 
 
-class GaussianProblem(Problem):
-    def __init__(self, data: Data, recipe: Recipe, workers: Workers) -> None:
-        super().__init__(data, recipe, workers)
-        adjustment = Adjustment(data, recipe)
-        self.freedom = adjustment.freedom
-        self.values = adjustment.clr(log_counts(data, recipe))
+Own = TypeVar("Own", bound=methods.Gaussian, covariant=True)
+
+
+class GaussianProblem(Problem[Own]):
+    def __init__(self, task: Task[Own]) -> None:
+        super().__init__(task)
+        self.freedom = task.adjustment.freedom
+        self.values = adjusted_clr(task)
         self.s = covariance(self.values)
         self.s[np.diag_indices_from(self.s)] += 1e-10  # a feature may be constant in a subsample
         self.begin()
@@ -35,7 +35,7 @@ class GaussianProblem(Problem):
         """Set `top`, and whatever else the method derives from the covariance."""
 
     def score(self, solution: Solution) -> Score:
-        if self.recipe.selection == "bic":
+        if self.settings.selection == "bic":
             return self.bic(solution)
         return Score(self.refitted_misfit(solution.pairs), self._extended_charge(solution))
 
@@ -71,6 +71,14 @@ class GaussianProblem(Problem):
         z = np.sqrt(2 * ways / edges + _EDGE_CHARGE)
         skew = self._skew[solution.pairs].prod(axis=1) * np.sign(solution.weight)
         return float(((z + np.maximum(skew, 0) * (z**2 - 1) / 6) ** 2).sum())
+
+
+def adjusted_clr(task: Task[methods.Zeros]) -> Floats:
+    return task.adjustment.clr(logs_of(task))
+
+
+def logs_of(task: Task[methods.Zeros]) -> Floats:
+    return task.data.logs(task.settings.pseudocount, task.settings.zero_replacement)
 
 
 def from_precision(penalty: float, precision: Floats, converged: bool, state: object) -> Solution:

@@ -14,16 +14,15 @@ from q2_micronet.estimators import gaussian
 from q2_micronet.estimators.gaussian import GaussianProblem, from_precision
 from q2_micronet.estimators.problem import Estimate, Score, Solution, largest_off_diagonal
 from q2_micronet.estimators.selection import select
-from q2_micronet.prepare.data import Data
-from q2_micronet.recipe import Recipe
+from q2_micronet.estimators.task import Task
+from q2_micronet.settings import methods
 from q2_micronet.solvers.glasso import Glasso, glasso
-from q2_micronet.workers import Workers
 
 WEIGHT = gaussian.WEIGHT
 _MAX_STEPS = 300
 
 
-class Gcoda(GaussianProblem):
+class Gcoda(GaussianProblem[methods.Gcoda]):
     step = 0.8
 
     def begin(self) -> None:
@@ -71,5 +70,5 @@ class Gcoda(GaussianProblem):
         return Score(n * loss, len(solution.pairs) * (np.log(n) + 2 * np.log(p)))
 
 
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
-    return select(Gcoda(data, recipe, workers))
+def estimate(task: Task[methods.Gcoda]) -> Estimate:
+    return select(Gcoda(task))

@@ -5,9 +5,8 @@ It is COZINE's regression with the abundance terms left out and a plain penalty.
 
 from q2_micronet.estimators.cozine import Cozine
 from q2_micronet.estimators.problem import Estimate
-from q2_micronet.prepare.data import Data
-from q2_micronet.recipe import Recipe
-from q2_micronet.workers import Workers
+from q2_micronet.estimators.task import Task
+from q2_micronet.settings import methods
 
 WEIGHT = (
     "Signed strength of co-occurrence: sqrt(1 - exp(-D/n)), where D is the deviance that one "
@@ -15,9 +14,5 @@ WEIGHT = (
 )
 
 
-class Ising(Cozine):
-    presence_only = True
-
-
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
-    return Ising(data, recipe, workers).estimate()
+def estimate(task: Task[methods.Ising]) -> Estimate:
+    return Cozine(task).estimate()

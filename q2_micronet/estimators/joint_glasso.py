@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,17 +13,17 @@ from q2_micronet.estimators.differential import (
     select_difference,
 )
 from q2_micronet.estimators.problem import Estimate, Score, Solution, at, largest_off_diagonal
-from q2_micronet.prepare.data import Data
-from q2_micronet.recipe import Recipe
+from q2_micronet.estimators.task import Task
+from q2_micronet.record import Selection
+from q2_micronet.settings import methods
 from q2_micronet.solvers import joint
 from q2_micronet.solvers.regression import correlation
-from q2_micronet.workers import Workers
 
 WEIGHT = differential.WEIGHT
 GROUP_WEIGHT = gaussian.WEIGHT
 
 
-class JointGlasso(DifferentialProblem):
+class JointGlasso(DifferentialProblem[methods.JointGlasso]):
     """The path is over the coupling penalty. A solution's state is both precision matrices."""
 
     #: The real groups' fit, from which relabelled ones start.
@@ -33,17 +32,17 @@ class JointGlasso(DifferentialProblem):
     def begin(self) -> None:
         self.r = np.stack([correlation(own) for own in self.s])
         if self.anchor is None:
-            self.sparsity = self.recipe.sparsity_penalty or self._noise_level()
+            self.sparsity = self.settings.sparsity_penalty or self._chance_correlation()
             self.anchor, self.top = self._first_difference()
 
-    def _noise_level(self) -> float:
+    def _chance_correlation(self) -> float:
         """The largest mean of two correlations that unrelated features show by chance."""
         p = self.data.n_features
         return float(min(np.sqrt(np.log(p * (p - 1) / 2) * np.mean(1 / self.sizes)), 0.95))
 
     def _first_difference(self) -> tuple[Floats, float]:
         """The fit in which the groups are the same, and the coupling at which they part."""
-        if self.recipe.variant == "group":
+        if self.settings.variant == "group":
             excess = np.hypot(*np.maximum(np.abs(self.r) - self.sparsity, 0))
             return np.stack([np.eye(len(excess))] * 2), largest_off_diagonal(excess)
         t, _ = self.solve(self.sparsity, 10.0, None)
@@ -54,8 +53,10 @@ class JointGlasso(DifferentialProblem):
         return t, 1.001 * largest_off_diagonal(np.where(t[0] != 0, apart, np.maximum(alone, 0)))
 
     def solve(self, sparsity: float, coupling: float, start: Floats | None) -> tuple[Floats, bool]:
-        penalty = joint.Penalty(sparsity, coupling, self.recipe.variant == "fused")
-        tolerance = self.tolerance(coupling) if coupling == self.recipe.penalty else 5e-3 * sparsity
+        penalty = joint.Penalty(sparsity, coupling, self.settings.variant == "fused")
+        tolerance = (
+            self.tolerance(coupling) if coupling == self.settings.penalty else 5e-3 * sparsity
+        )
         return joint.minimise(self.r, penalty, start, tolerance, self.workers.check)
 
     def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:
@@ -74,10 +75,13 @@ class JointGlasso(DifferentialProblem):
         values = np.array([-at(correlation(t), solution.pairs) for t in solution.state]) + 0.0
         return values, values != 0
 
-    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
-        selection = selection | {"sparsity_penalty": self.sparsity}
+    def describe(self, solution: Solution, selection: Selection) -> Estimate:
+        selection = replace(selection, sparsity_penalty=self.sparsity)
         own = (gaussian.from_precision(0.0, t, True, None) for t in solution.state)
-        groups = tuple(Estimate(fit.pairs, {"weight": fit.weight}, selection) for fit in own)
+        groups = tuple(
+            Estimate(fit.pairs, {"weight": fit.weight}, selection, solution.converged)
+            for fit in own
+        )
         return replace(super().describe(solution, selection), groups=groups)
 
 
@@ -90,7 +94,7 @@ class ThresholdedGroupGlasso(JointGlasso):
     def begin(self) -> None:
         self.r = np.stack([correlation(own) for own in self.s])
         if self.anchor is None:
-            self.sparsity = self.recipe.sparsity_penalty or self._noise_level() / 2
+            self.sparsity = self.settings.sparsity_penalty or self._chance_correlation() / 2
         self.fit = self.solve(self.sparsity, np.sqrt(2) * self.sparsity, self.anchor)
         self.anchor = self.fit[0]
         self.top = largest_off_diagonal(self.anchor[1] - self.anchor[0])
@@ -101,11 +105,12 @@ class ThresholdedGroupGlasso(JointGlasso):
             difference = np.where(np.abs(t[1] - t[0]) > threshold, t[1] - t[0], 0.0)
             yield from_difference(threshold, difference, np.ones(len(t[0])), converged, t)
 
-    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
-        return super().describe(solution, selection | {"x_label": "Least difference"})
+    def describe(self, solution: Solution, selection: Selection) -> Estimate:
+        selection = replace(selection, x_label="Least difference", penalty=None)
+        return super().describe(solution, selection)
 
 
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
-    calibrated = recipe.selection == "permutation" and recipe.penalty is None
-    problem = ThresholdedGroupGlasso if calibrated and recipe.variant == "group" else JointGlasso
-    return select_difference(problem(data, recipe, workers))
+def estimate(task: Task[methods.JointGlasso]) -> Estimate:
+    thresholded = task.settings.permutes and task.settings.variant == "group"
+    problem = ThresholdedGroupGlasso if thresholded else JointGlasso
+    return select_difference(problem(task))

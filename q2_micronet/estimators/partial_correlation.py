@@ -6,29 +6,29 @@ from scipy.special import gammaln, ndtr, ndtri
 from q2_micronet.arrays import Floats
 from q2_micronet.estimators.closure import null_skew, unbiased_correlation
 from q2_micronet.estimators.problem import Estimate
+from q2_micronet.estimators.task import Task
 from q2_micronet.estimators.testing import discoveries
 from q2_micronet.prepare.data import Data
-from q2_micronet.prepare.depth import Adjustment
-from q2_micronet.prepare.log_ratios import centre_domains, log_counts
-from q2_micronet.recipe import Recipe
+from q2_micronet.prepare.log_ratios import centre_domains
+from q2_micronet.settings import methods
 from q2_micronet.solvers.conditional import score_nodes
 from q2_micronet.solvers.regression import covariance
-from q2_micronet.workers import Workers, chunks
+from q2_micronet.workers import chunks
 
 WEIGHT = "Partial correlation of normal scores, given each feature's other neighbours."
 #: The expected number of reads at which a zero has even odds.
 _DETECTION_LIMIT = np.log(2)
 
 
-def normal_scores(data: Data, recipe: Recipe) -> Floats:
+def normal_scores(data: Data) -> Floats:
     """Ranks of the log-ratios as normal scores, with each zero read as 'below this sample's limit'.
 
     The distribution comes from Kaplan and Meier's estimator for left-censored values. A zero
     gets the mean score below its limit, so it says more in a deep sample than in a shallow one.
     """
-    logs = log_counts(data, recipe)
-    level = logs - centre_domains(logs, data)
-    values = (np.log(np.where(data.counts > 0, data.counts, _DETECTION_LIMIT)) - level).T
+    logs = data.logs(pseudocount=1.0)
+    baseline = logs - centre_domains(logs, data)
+    values = (np.log(np.where(data.counts > 0, data.counts, _DETECTION_LIMIT)) - baseline).T
     order = np.argsort(-values, axis=1, kind="stable")
     present = np.take_along_axis(data.counts.T > 0, order, axis=1)
     at_risk = np.arange(data.n_samples, 0, -1) + 0.5
@@ -40,10 +40,11 @@ def normal_scores(data: Data, recipe: Recipe) -> Floats:
     return scores.T
 
 
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
+def estimate(task: Task[methods.PartialCorrelation]) -> Estimate:
     """Test each pair from both ends, given that end's stepwise neighbours, and average."""
-    adjustment, p = Adjustment(data, recipe), data.n_features
-    values = adjustment(normal_scores(data, recipe), log_ratios=False)
+    data, adjustment, workers = task.data, task.adjustment, task.workers
+    p = data.n_features
+    values = adjustment(normal_scores(data), log_ratios=False)
     matrix = unbiased_correlation(covariance(values), data)
     correlations, scores = np.empty((2, p, p))
     settings = null_skew(values), float(max(adjustment.freedom, 3)), correlations, scores
@@ -54,4 +55,4 @@ def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
     seen = (data.counts > 0).sum(axis=0)
     least = np.exp(gammaln(data.n_samples - seen + 1) - gammaln(data.n_samples + 1))
     p_values = np.maximum(2 * ndtr(-np.abs(z)), np.maximum(least[upper[0]], least[upper[1]]))
-    return discoveries(np.column_stack(upper), weight, p_values, recipe.alpha)
+    return discoveries(np.column_stack(upper), weight, p_values, task.settings.alpha)

@@ -1,17 +1,19 @@
 """What an estimator gives, and what a penalised one must offer so that it can be tuned."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from q2_micronet.arrays import Floats, Ints
+from q2_micronet.estimators.task import Task
 from q2_micronet.messages import Note
-from q2_micronet.prepare.data import Data
-from q2_micronet.recipe import Recipe
-from q2_micronet.workers import Workers
+from q2_micronet.record import Point, Selection
+from q2_micronet.settings import methods
+
+Own = TypeVar("Own", bound=methods.Penalised, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Estimate:
     pairs: Ints
     #: `weight` first, then the method's own.
     columns: dict[str, Any]
-    selection: dict[str, Any]
+    selection: Selection
     converged: bool = True
     notes: list[Note] = field(default_factory=list)
     #: Each group's own network, from a method that fits them along with their difference.
@@ -45,7 +47,7 @@ class Score(NamedTuple):
     charge: float
 
 
-class Problem(ABC):
+class Problem(ABC, Generic[Own]):
     """One method on one data set, at any penalty."""
 
     #: The ratio of one penalty to the one before it.
@@ -57,8 +59,9 @@ class Problem(ABC):
     #: The smallest penalty that leaves the network empty.
     top: float
 
-    def __init__(self, data: Data, recipe: Recipe, workers: Workers) -> None:
-        self.data, self.recipe, self.workers = data, recipe, workers
+    def __init__(self, task: Task[Own]) -> None:
+        self.task, self.settings = task, task.settings
+        self.data, self.workers = task.data, task.workers
 
     @abstractmethod
     def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:
@@ -66,17 +69,17 @@ class Problem(ABC):
 
     @abstractmethod
     def score(self, solution: Solution) -> Score:
-        """The criterion that the recipe selects by."""
+        """The criterion that `selection` names."""
 
     def tolerance(self, penalty: float) -> float:
         """A path only has to get supports right; the one fit that a user names is made precise."""
-        return penalty * (1e-6 if penalty == self.recipe.penalty else 1e-3)
+        return penalty * (1e-6 if penalty == self.settings.penalty else 1e-3)
 
     def most_neighbours(self, penalty: float) -> float:
         """A path may end where a node has far more neighbours than there are samples."""
-        return np.inf if penalty == self.recipe.penalty else 2 * self.data.n_samples
+        return np.inf if penalty == self.settings.penalty else 2 * self.data.n_samples
 
-    def describe(self, solution: Solution, selection: dict[str, Any]) -> Estimate:
+    def describe(self, solution: Solution, selection: Selection) -> Estimate:
         return Estimate(solution.pairs, {"weight": solution.weight}, selection, solution.converged)
 
 
@@ -101,17 +104,16 @@ def largest_off_diagonal(matrix: Floats) -> float:
     return max(float(sizes.max()), 1e-9)
 
 
-def selection_record(
-    rule: str,
-    y_label: str = "",
-    chosen: float | None = None,
-    path: Sequence[tuple[Any, Any, Any]] = (),
-    x_label: str = "Penalty",
-) -> dict[str, Any]:
-    """How the network was chosen, as model.json stores it."""
-    points = [
-        {"x": float(f"{x:.8g}"), "y": float(f"{y:.8g}"), "edges": int(edges)}
-        for x, y, edges in sorted(path, reverse=True)
+def curve(points: Iterable[tuple[Any, Any, Any]]) -> tuple[Point, ...]:
+    """The values that were tried, each with its criterion and number of edges."""
+    return tuple(
+        Point(float(f"{x:.8g}"), float(f"{y:.8g}"), int(edges))
+        for x, y, edges in sorted(points, reverse=True)
         if np.isfinite(y)
-    ]
-    return {"rule": rule, "x_label": x_label, "y_label": y_label, "chosen": chosen, "path": points}
+    )
+
+
+def at_penalty(
+    rule: str, penalty: float, criterion: str = "", tried: Iterable[tuple[Any, Any, Any]] = ()
+) -> Selection:
+    return Selection(rule, "Penalty", criterion, penalty, curve(tried), penalty)

@@ -8,11 +8,12 @@ from typing import TypeVar
 import numpy as np
 
 from q2_micronet.arrays import Ints, generator
-from q2_micronet.estimators.problem import Estimate, Problem, Solution, pair_keys, selection_record
+from q2_micronet.estimators.problem import Estimate, Problem, Solution, at_penalty, pair_keys
 from q2_micronet.messages import note
 
 _LOWEST = 1e-3
 _PATIENCE = 3
+#: These two, and the subsamples' size, are SpiecEasi's defaults, from Liu et al. 2010.
 _STARS_SUBSAMPLES = 20
 _STARS_THRESHOLD = 0.05
 _BATCH = 4
@@ -21,12 +22,12 @@ Result = TypeVar("Result")
 
 
 def select(problem: Problem) -> Estimate:
-    """By the recipe's fixed penalty, information criterion or StARS."""
-    recipe = problem.recipe
-    if recipe.penalty is not None:
-        record = selection_record("fixed", chosen=recipe.penalty)
-        return problem.describe(solve_at(problem, recipe.penalty), record)
-    return _by_stars(problem) if recipe.selection == "stars" else _by_criterion(problem)
+    """By a fixed penalty, information criterion or StARS."""
+    settings = problem.settings
+    if settings.penalty is not None:
+        record = at_penalty("fixed", settings.penalty)
+        return problem.describe(solve_at(problem, settings.penalty), record)
+    return _by_stars(problem) if settings.selection == "stars" else _by_criterion(problem)
 
 
 def grid(top: float, step: float, lowest: float = _LOWEST) -> list[float]:
@@ -76,7 +77,7 @@ class _Search:
     def walk(self, penalties: Sequence[float], label: str | None = None) -> bool:
         """Go down the penalties; gives whether the criterion was seen to turn upward."""
         problem, previous, worse = self.problem, self.before, 0
-        provable = problem.bounded_misfit and problem.recipe.selection == "bic"
+        provable = problem.bounded_misfit and problem.settings.selection == "bic"
         for solution in problem.workers.track(problem.path(penalties, previous), label):
             score = problem.score(solution)
             self.tried.append((solution.penalty, sum(score), len(solution.pairs)))
@@ -101,8 +102,8 @@ def _by_criterion(problem: Problem) -> Estimate:
         above = [] if centre >= problem.top else between(centre / spacing, centre, 2)
         search.walk(above + between(centre, centre * spacing, 2))
         spacing **= 1 / 3
-    rule = str(problem.recipe.selection)
-    record = selection_record(rule, rule.upper(), search.best.penalty, search.tried)
+    rule = problem.settings.selection
+    record = at_penalty(rule, search.best.penalty, rule.upper(), search.tried)
     estimate = problem.describe(search.best, record)
     if turned or search.best.penalty > last:
         return estimate
@@ -110,7 +111,7 @@ def _by_criterion(problem: Problem) -> Estimate:
         f"The path ended at penalty {last:.3g}, below which the loss has no minimum or the "
         "network is complete, before the criterion turned upward."
     )
-    return replace(estimate, notes=[*estimate.notes, note(caution)])
+    return replace(estimate, notes=[*estimate.notes, note("fit", caution)])
 
 
 def _by_stars(problem: Problem) -> Estimate:
@@ -124,19 +125,19 @@ def _by_stars(problem: Problem) -> Estimate:
         if instability > _STARS_THRESHOLD:
             break
         chosen = penalty
-    record = selection_record("stars", "Instability", chosen, tried)
+    record = at_penalty("stars", chosen, "Instability", tried)
     return problem.describe(solve_at(problem, chosen), record)
 
 
 def _instability(problem: Problem, penalties: list[float]) -> list[tuple[float, int]]:
     """Per penalty: the mean of 4f(1 - f) over pairs, and the mean number of edges."""
-    data, recipe, workers = problem.data, problem.recipe, problem.workers
-    n, p = data.counts.shape
+    task, workers, sampler = problem.task, problem.workers, problem.task.sampler
+    n, p = task.data.counts.shape
     size = int(10 * np.sqrt(n) if n > 144 else 0.8 * n)
 
     def edges(replicate: int) -> list[Ints]:
-        rows = np.sort(generator(recipe.random_seed, replicate).choice(n, size, replace=False))
-        path = type(problem)(data.samples(rows), recipe, workers.nested).path(penalties)
+        rows = sampler.draw(size / n, generator(task.seed, replicate))
+        path = type(problem)(task.on(rows)).path(penalties)
         return [pair_keys(solution.pairs, p) for solution in workers.track(path, None)]
 
     paths = workers.map(edges, range(_STARS_SUBSAMPLES), "Subsamples")

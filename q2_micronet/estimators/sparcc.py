@@ -6,27 +6,27 @@ from scipy.special import digamma
 from q2_micronet.arrays import Floats, Ints, generator
 from q2_micronet.estimators.closure import shifted
 from q2_micronet.estimators.problem import Estimate
+from q2_micronet.estimators.task import Task
 from q2_micronet.estimators.testing import correlated_pairs
-from q2_micronet.prepare.data import Data
-from q2_micronet.prepare.depth import Adjustment
-from q2_micronet.recipe import Recipe
+from q2_micronet.settings import methods
 from q2_micronet.solvers.regression import correlation, covariance
 from q2_micronet.solvers.sparcc import basis_variances
-from q2_micronet.workers import Workers, chunks
+from q2_micronet.workers import chunks
 
 WEIGHT = "Correlation of the log absolute abundances, not conditioned on the other features."
 _DRAWS = 50
 
 
-def correlations(data: Data, recipe: Recipe, workers: Workers) -> Floats:
+def correlations(task: Task[methods.Sparcc]) -> Floats:
     """Upper triangle: the median over draws from each sample's Dirichlet posterior."""
-    adjustment, shape = Adjustment(data, recipe), data.counts + recipe.pseudocount
+    data, adjustment, workers = task.data, task.adjustment, task.workers
+    shape = data.counts + task.settings.pseudocount
     upper = np.triu(np.ones((data.n_features,) * 2, dtype=bool), 1)
     draws = np.empty((_DRAWS, upper.sum()), dtype=np.float32)
 
     def draw(number: int) -> None:
         # Log-ratios do not need the gamma variables to be divided by their sum.
-        gammas = generator(recipe.random_seed, 0, number).standard_gamma(shape)
+        gammas = generator(task.seed, 0, number).standard_gamma(shape)
         s = covariance(adjustment.clr(np.log(np.maximum(gammas, 1e-300))).astype(np.float32))
         blocks = (np.ascontiguousarray(s[own, own]) for own in data.domains())
         variances = np.concatenate([basis_variances(block) for block in blocks])
@@ -43,8 +43,6 @@ def correlations(data: Data, recipe: Recipe, workers: Workers) -> Floats:
     return matrix
 
 
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
-    expected_logs = digamma(data.counts + recipe.pseudocount)
-    return correlated_pairs(
-        correlations(data, recipe, workers), expected_logs, data, recipe, workers
-    )
+def estimate(task: Task[methods.Sparcc]) -> Estimate:
+    expected_logs = digamma(task.data.counts + task.settings.pseudocount)
+    return correlated_pairs(correlations(task), expected_logs, task)

@@ -15,17 +15,17 @@ from q2_micronet.estimators.problem import (
     upper_pairs,
 )
 from q2_micronet.estimators.selection import select
-from q2_micronet.prepare.data import Data
-from q2_micronet.recipe import Recipe
+from q2_micronet.estimators.task import Task
+from q2_micronet.settings import methods
 from q2_micronet.solvers.glasso import Glasso, glasso
 from q2_micronet.solvers.lasso import regress_nodes
 from q2_micronet.solvers.regression import correlation
-from q2_micronet.workers import Workers, chunks
+from q2_micronet.workers import chunks
 
 WEIGHT = gaussian.WEIGHT + " For mb, the mean of the pair's two standardised coefficients."
 
 
-class _OnCorrelations(GaussianProblem):
+class _OnCorrelations(GaussianProblem[methods.SpiecEasi]):
     def begin(self) -> None:
         self.r = correlation(self.s)
         self.top = largest_off_diagonal(self.r)
@@ -54,6 +54,6 @@ class GraphicalLasso(_OnCorrelations):
             yield from_precision(penalty, fit.precision(), fit.converged, fit)
 
 
-def estimate(data: Data, recipe: Recipe, workers: Workers) -> Estimate:
-    problem = Neighbourhoods if recipe.variant == "mb" else GraphicalLasso
-    return select(problem(data, recipe, workers))
+def estimate(task: Task[methods.SpiecEasi]) -> Estimate:
+    problem = Neighbourhoods if task.settings.variant == "mb" else GraphicalLasso
+    return select(problem(task))

@@ -26,11 +26,11 @@ def check_names(names: Any, what: str, place: Place) -> None:
     """IDs and labels are unique and not blank."""
     for row, name in enumerate(names):
         if not name.strip():
-            raise ValueError(f"{place(row)}: the {what} is blank. Give every node one.")
+            raise ValueError(f"{place(row)}: the {what} is blank. Fill it in.")
     for row, first in repeats(names):
         raise ValueError(
             f"{place(row)}: the {what} {names[row]!r} is repeated from {place(first)}. "
-            "Give each node its own."
+            "Give each its own."
         )
 
 

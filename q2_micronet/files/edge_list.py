@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from q2_micronet.files.delimited import Row, Sheet, apparent_kind, fault, read_text, split_rows
-from q2_micronet.files.imported import imported_edges, imported_network, weight_column
+from q2_micronet.files.imported import IMPORTED, imported_edges, imported_network, weight_column
 from q2_micronet.messages import counted, note
 from q2_micronet.network import Network
 
@@ -38,9 +38,9 @@ def read_edge_list(path: Path | str) -> Network:
     columns = {name: sheet.values(name, kinds.get(name)) for name in sheet.columns}
     edges, notes = imported_edges(columns, sheet.place)
     if any(line.strip(_SEPARATORS + " \r\n") for line in lines[:skipped]):
-        notes.append(note(f"Skipped {counted(skipped, 'line')} above the header."))
+        notes.append(note("import", f"Skipped {counted(skipped, 'line')} above the header."))
     ids = pd.Index(sorted({*edges["source"], *edges["target"]}), dtype=object)
-    return imported_network(pd.DataFrame(index=ids), edges, {"notes": notes})
+    return imported_network(pd.DataFrame(index=ids), edges, IMPORTED.after("import", notes))
 
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:

@@ -1,6 +1,8 @@
-"""The stored form of a network: nodes.tsv, edges.tsv and model.json in one folder."""
+"""The stored form of a network: its tables and model.json in one folder."""
 
+import csv
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +10,24 @@ import pandas as pd
 
 from q2_micronet.files.checks import Place, check_edges, check_names, repeated_pairs
 from q2_micronet.files.delimited import Sheet, fault, kinds_of, read_text, split_rows
-from q2_micronet.files.model_json import TABLES, read_model, write_model
+from q2_micronet.files.migration import upgraded
+from q2_micronet.files.model_json import TABLES, as_model, read_model, write_model
 from q2_micronet.messages import counted, listed
-from q2_micronet.network import EDGE_COLUMNS, FORMAT_VERSION, NODE_COLUMNS, NODE_ID, Network
+from q2_micronet.network import (
+    DROPPED_COLUMNS,
+    EDGE_COLUMNS,
+    MEMBER_COLUMNS,
+    NODE_COLUMNS,
+    NODE_ID,
+    SAMPLE_COLUMNS,
+    SAMPLE_ID,
+    Network,
+)
 
 NODES, EDGES, MODEL = "nodes.tsv", "edges.tsv", "model.json"
+SAMPLES, DROPPED, MEMBERS = "samples.tsv", "dropped.tsv", "members.tsv"
+#: The file of each part of an inventory. A folder may lack them, as when it was made to be shared.
+INVENTORY = {"samples": SAMPLES, "dropped": DROPPED, "members": MEMBERS}
 
 #: The columns that each file must have, and their kinds.
 REQUIRED = {
@@ -20,6 +35,9 @@ REQUIRED = {
         zip([NODE_ID, *NODE_COLUMNS], ["text", "text", "text", "number", "number", "integer"])
     ),
     EDGES: dict(zip(EDGE_COLUMNS, ["text", "text", "number"])),
+    SAMPLES: dict(zip(SAMPLE_COLUMNS, ["text", "boolean", "text"])),
+    DROPPED: dict.fromkeys(DROPPED_COLUMNS, "text") | {"prevalence": "number"},
+    MEMBERS: dict.fromkeys(MEMBER_COLUMNS, "text"),
 }
 
 Columns = dict[str, Any]
@@ -27,44 +45,58 @@ Columns = dict[str, Any]
 
 def write_tsv(frame: pd.DataFrame, path: Path | str) -> None:
     """Without the index, with blanks for NaN, and with floats that read back equal."""
-    single = {name: float for name, dtype in frame.dtypes.items() if dtype == "float32"}
-    frame = frame.astype(single) if single else frame
-    frame.to_csv(path, sep="\t", index=False, encoding="utf-8", lineterminator="\n")
+    columns = [column.to_numpy(dtype=object, na_value=None) for _, column in frame.items()]
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(frame.columns)
+        writer.writerows(zip(*columns))
 
 
 def write_network(network: Network, folder: Path | str) -> None:
+    """Write the files that `qiime tools export` gives."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
+    frames = {NODES: network.nodes.reset_index(names=NODE_ID), EDGES: network.edges}
+    frames |= {name: getattr(network.inventory, part) for part, name in INVENTORY.items()}
     tables = {}
-    for name, frame in ((NODES, network.nodes.reset_index(names=NODE_ID)), (EDGES, network.edges)):
+    for name, frame in frames.items():
         write_tsv(frame, folder / name)
         # TSV can show neither that '001' is text nor that its last rows are lost.
         tables[name] = {"rows": len(frame), "columns": kinds_of(frame) | REQUIRED[name]}
-    write_model({"format_version": FORMAT_VERSION, **network.model, TABLES: tables}, folder / MODEL)
+    write_model(as_model(network.record) | {TABLES: tables}, folder / MODEL)
 
 
 def read_network(folder: Path | str) -> Network:
-    nodes, edges, model = read_checked(Path(folder))
-    index = pd.Index(nodes.pop(NODE_ID), dtype=object, name=NODE_ID)
-    return Network(pd.DataFrame(nodes, index=index), pd.DataFrame(edges), model)
+    """From a folder of any format version. A fault is a ValueError that names file and line."""
+    model, tables = read_checked(Path(folder))
+    index = pd.Index(tables[NODES].pop(NODE_ID), dtype=object, name=NODE_ID)
+    nodes = pd.DataFrame(tables[NODES], index=index)
+    record, inventory = upgraded(model, nodes)
+    parts = {part: pd.DataFrame(tables[name]) for part, name in INVENTORY.items() if name in tables}
+    return Network(nodes, pd.DataFrame(tables[EDGES]), record, replace(inventory, **parts))
 
 
-def read_checked(folder: Path) -> tuple[Columns, Columns, dict[str, Any]]:
-    """The nodes, edges and model. A fault is a ValueError that names the file and the line."""
+def read_checked(folder: Path) -> tuple[dict[str, Any], dict[str, Columns]]:
+    """The model as it is stored, and each table's columns."""
     model = read_model(folder / MODEL)
-    tables = model.pop(TABLES, {})
-    nodes, node_place = _read_columns(folder / NODES, tables.get(NODES))
-    edges, edge_place = _read_columns(folder / EDGES, tables.get(EDGES))
-    check_names(nodes[NODE_ID], "feature ID", node_place)
-    check_names(nodes["label"], "label", node_place)
-    check_edges(edges, edge_place)
-    _check_pairs(edges, set(nodes[NODE_ID]), edge_place)
-    _check_nodes(nodes, edges, node_place)
-    return nodes, edges, model
+    recorded = model.pop(TABLES, {})
+    tables, places = {}, {}
+    for name in REQUIRED:
+        if name in (NODES, EDGES) or (folder / name).exists():
+            tables[name], places[name] = _read_columns(folder / name, recorded.get(name))
+    nodes, edges = tables[NODES], tables[EDGES]
+    check_names(nodes[NODE_ID], "feature ID", places[NODES])
+    check_names(nodes["label"], "label", places[NODES])
+    check_edges(edges, places[EDGES])
+    _check_pairs(edges, set(nodes[NODE_ID]), places[EDGES])
+    _check_nodes(nodes, edges, places[NODES])
+    if SAMPLES in tables:
+        check_names(tables[SAMPLES][SAMPLE_ID], "sample ID", places[SAMPLES])
+    return model, tables
 
 
 def check_header(path: Path, name: str) -> None:
-    """That the file has the columns of `NODES` or of `EDGES`."""
+    """That the file has the columns that `REQUIRED` gives for that name."""
     line, header = next(split_rows(path, read_text(path)), (1, []))
     _require_columns(path, line, header, REQUIRED[name])
 

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -13,14 +14,20 @@ import pandas as pd
 
 from q2_micronet.files.checks import Place, check_names
 from q2_micronet.files.delimited import KINDS, fault, kind_of, kinds_of, typed
-from q2_micronet.files.imported import imported_edges, imported_network, weight_column
-from q2_micronet.files.model_json import malformed_entry, to_json
-from q2_micronet.network import NODE_ID, Network
+from q2_micronet.files.imported import IMPORTED, imported_edges, imported_network, weight_column
+from q2_micronet.files.migration import upgraded
+from q2_micronet.files.model_json import FORMAT_VERSION, as_model, malformed_entry, to_json
+from q2_micronet.network import NODE_ID, Network, sided_columns, turned
 
 #: The graph attribute that holds, as JSON, the columns' kinds and a part of the model.
 _RECORD = "micronet"
-#: Never the recipe: it holds each sample's covariates, and graph files are passed around.
-_SHARED_ENTRIES = ("method", "weight", "differential", "notes")
+#: Not the recipe, which is of no use without the samples.
+_SHARED_ENTRIES = (
+    *("format_version", "method", "weight", "notes"),
+    *("differential", "reference", "comparison"),
+)
+#: The edge attribute that names the source, where columns depend on which end that is.
+_SOURCE_ID = "source-id"
 _NODE_KINDS = {"label": "text", "taxon": "text", "prevalence": "number", "mean_abundance": "number"}
 
 Attributes = list[dict[str, Any]]
@@ -30,11 +37,16 @@ def to_graph(network: Network) -> nx.Graph:
     """Columns become attributes, and a blank becomes an absent one."""
     # The ID is also an attribute, since Cytoscape and igraph renumber nodes when they save.
     nodes = network.nodes.reset_index(names=NODE_ID)
-    edges = network.edges.drop(columns=["source", "target"])
-    record = {"model": _shared(network.model), "node": kinds_of(nodes), "edge": kinds_of(edges)}
+    # A graph lists each edge from its earlier node, whichever way round it was added.
+    edges = turned(network.edges, np.greater(*network.pairs.T))
+    columns = edges.drop(columns=["source", "target"])
+    model = _shared(as_model(network.record))
+    record = {"model": model, "node": kinds_of(nodes), "edge": kinds_of(columns)}
+    if sided_columns(edges):
+        columns[_SOURCE_ID] = edges["source"]
     graph = nx.Graph(**{_RECORD: to_json(record)})
     graph.add_nodes_from(zip(network.nodes.index, _attributes(nodes)))
-    graph.add_edges_from(zip(network.edges["source"], network.edges["target"], _attributes(edges)))
+    graph.add_edges_from(zip(edges["source"], edges["target"], _attributes(columns)))
     return graph
 
 
@@ -57,22 +69,29 @@ def from_graph(graph: nx.Graph, name: str = "The graph") -> Network:
 
     rows = [graph.graph.get("edge_default", {}) | data for *_, data in graph.edges(data=True)]
     weight = weight_column(str(key) for row in rows for key in row) or "weight"
-    columns = _columns(rows, record["edge"], {weight: "number"}, edge_place)
+    columns = _columns(rows, record["edge"], {weight: "number", _SOURCE_ID: "text"}, edge_place)
     id_of = dict(zip(keys, ids))
     for side, end in enumerate(("source", "target")):
         columns[end] = typed([id_of[pair[side]] for pair in pairs], "text")
+    if _SOURCE_ID in columns:  # Another program may have put the nodes in another order.
+        backward = columns.pop(_SOURCE_ID) == columns["target"]
+        ends = columns["source"], columns["target"]
+        columns["source"], columns["target"] = np.where(backward, ends[::-1], ends)
     edges, notes = imported_edges(columns, edge_place)
 
-    model = record["model"] | {"notes": record["model"].get("notes", []) + notes}
-    return imported_network(pd.DataFrame(nodes, index=pd.Index(ids, dtype=object)), edges, model)
+    frame = pd.DataFrame(nodes, index=pd.Index(ids, dtype=object))
+    made, inventory = upgraded(record["model"], frame)
+    return imported_network(frame, edges, replace(made, notes=(*made.notes, *notes)), inventory)
 
 
 def write_graphml(network: Network, path: Path | str) -> None:
+    """For Cytoscape, Gephi and igraph: every node, column and note, but no recipe."""
     with open(path, "wb") as file:
         nx.write_graphml(to_graph(network), file)
 
 
 def read_graphml(path: Path | str) -> Network:
+    """Ours or another program's."""
     path = Path(path)
     try:
         with path.open("rb") as file:
@@ -113,13 +132,18 @@ def _read_record(graph: nx.Graph, name: str) -> dict[str, dict[str, Any]]:
     try:
         stored = json.loads(graph.graph.get(_RECORD, "{}"))
         record = {part: dict(stored.get(part, {})) for part in ("model", "node", "edge")}
-        record["model"] = _shared(record["model"])
+        unstated = {"format_version": 1, "method": IMPORTED.method, "weight": IMPORTED.weight}
+        model = record["model"] = unstated | _shared(record["model"])
         kinds = {*record["node"].values(), *record["edge"].values()}
-        if kinds <= set(KINDS) and not malformed_entry({"method": "", **record["model"]}):
+        known = model["format_version"] in range(1, FORMAT_VERSION + 1)
+        if known and kinds <= set(KINDS) and not malformed_entry(model):
             return record
     except (ValueError, TypeError, AttributeError):
         pass
-    raise ValueError(f"{name} has a damaged graph attribute {_RECORD!r}. Remove that attribute.")
+    raise ValueError(
+        f"{name} has a damaged graph attribute {_RECORD!r}, or one from a newer q2-micronet. "
+        "Remove that attribute, or upgrade."
+    )
 
 
 def _feature_ids(keys: list[Any], rows: Attributes) -> list[str]:

@@ -9,9 +9,11 @@ import pandas as pd
 
 from q2_micronet.files.checks import Place, check_edges, repeated_pairs
 from q2_micronet.messages import Note, counted, listed, note
-from q2_micronet.network import EDGE_COLUMNS, Network
+from q2_micronet.network import EDGE_COLUMNS, Inventory, Network
 from q2_micronet.prepare import taxonomy
+from q2_micronet.record import Record
 
+IMPORTED = Record("imported", "The weight as given in the imported network.")
 #: What other programs call the weight. The first that a file has is taken.
 _WEIGHT_NAMES = ("weight", "weights", "value", "association", "asso", "correlation", "cor", "rho")
 
@@ -28,14 +30,18 @@ def imported_edges(columns: Mapping[str, Any], place: Place) -> tuple[pd.DataFra
     if weight is not None:
         columns["weight"] = columns.pop(weight)
         if weight.lower() != "weight":
-            notes.append(note(f"The column {weight!r} was taken as the weight."))
+            notes.append(note("import", f"The column {weight!r} was taken as the weight."))
     else:
         columns["weight"] = np.ones(len(columns["source"]))
-        notes.append(note("No weights were given: every edge has weight 1, and no known sign."))
+        notes.append(
+            note("import", "No weights were given: every edge has weight 1, and no known sign.")
+        )
     check_edges(columns, place)
     repeated = _agreeing_repeats(columns, place)
     if repeated:
-        notes.append(note(f"Left out {counted(len(repeated), 'repeat')} of an earlier edge."))
+        notes.append(
+            note("import", f"Left out {counted(len(repeated), 'repeat')} of an earlier edge.")
+        )
     others = [name for name in columns if name not in EDGE_COLUMNS]
     return pd.DataFrame(columns)[EDGE_COLUMNS + others].drop(index=repeated), notes
 
@@ -54,7 +60,9 @@ def _agreeing_repeats(edges: Mapping[str, Any], place: Place) -> list[int]:
     return repeated
 
 
-def imported_network(nodes: pd.DataFrame, edges: pd.DataFrame, model: dict[str, Any]) -> Network:
+def imported_network(
+    nodes: pd.DataFrame, edges: pd.DataFrame, record: Record, inventory: Inventory | None = None
+) -> Network:
     """With taxa from IDs that are lineages, unique labels, and no recipe."""
     ids = list(nodes.index)
     if "taxon" not in nodes:
@@ -64,5 +72,4 @@ def imported_network(nodes: pd.DataFrame, edges: pd.DataFrame, model: dict[str, 
     if "label" not in nodes:
         labels = taxonomy.labels(ids, list(nodes["taxon"]))
         nodes = nodes.assign(label=np.array(labels, dtype=object))
-    unknown = {"method": "imported", "weight": "The weight as given in the imported network."}
-    return Network.build(nodes, edges, unknown | model)
+    return Network.build(nodes, edges, record, inventory)

@@ -1,17 +1,54 @@
-"""model.json: strict JSON, with a version."""
+"""model.json: a network's record as strict JSON, with a version."""
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from q2_micronet.files.delimited import KINDS, fault, read_text
-from q2_micronet.network import FORMAT_VERSION
+from q2_micronet.files.plain import from_plain, to_plain
+from q2_micronet.messages import Note
+from q2_micronet.record import Origin, Record
 
+FORMAT_VERSION = 2
 #: The entry that gives each TSV file's number of rows and its columns' kinds.
 TABLES = "tables"
 
+_ENTRIES = {
+    name: kind for name, kind in get_type_hints(Record).items() if name not in ("origin", "others")
+}
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*"|(NaN|Infinity)')
+
+
+def as_model(record: Record) -> dict[str, Any]:
+    """The entries of model.json. What a network lacks has none."""
+    model = {"format_version": FORMAT_VERSION, "notes": [], "differential": record.differential}
+    for name in _ENTRIES:
+        if (value := getattr(record, name)) not in (None, ()):
+            model[name] = to_plain(value)
+    if record.origin:
+        origin = to_plain(record.origin)
+        chosen = record.selection.penalty if record.selection else None
+        model["recipe"] = origin.pop("settings") | {"chosen_penalty": chosen} | origin
+    return model | {name: entry for name, entry in record.others.items() if name not in model}
+
+
+def as_record(model: dict[str, Any]) -> Record:
+    """From a checked model of the current version. An entry of another form is kept as it is."""
+    others, entries = dict(model), {}
+    del others["format_version"]
+    for name in _ENTRIES.keys() & others.keys():
+        with suppress(ValueError):
+            entries[name] = from_plain(_ENTRIES[name], others[name])
+            del others[name]
+    settings = dict(others.get("recipe", {}))
+    settings.pop("chosen_penalty", None)
+    origin = {name: settings.pop(name) for name in ("sources", "group_network") if name in settings}
+    with suppress(ValueError):
+        entries["origin"] = from_plain(Origin, origin | {"settings": settings})
+        del others["recipe"]
+    return Record(**entries, others=others)
 
 
 def to_json(value: Any) -> str:
@@ -69,7 +106,7 @@ def malformed_entry(model: dict[str, Any]) -> tuple[str, str] | None:
     forms = {
         "method": (isinstance(model.get("method"), str), "the method's name, as text"),
         "weight": (isinstance(model.get("weight", ""), str), "a sentence"),
-        "notes": (_are_notes(model.get("notes", [])), 'a list of {"message": text, "ids": [text]}'),
+        "notes": (_are_notes(model), "it as it was exported, or leave it out"),
         "recipe": (isinstance(model.get("recipe", {}), dict), "an object of settings"),
         TABLES: (_are_tables(model.get(TABLES, {})), "it as it was exported, or leave it out"),
     }
@@ -79,13 +116,15 @@ def malformed_entry(model: dict[str, Any]) -> tuple[str, str] | None:
     return None
 
 
-def _are_notes(notes: Any) -> bool:
-    return isinstance(notes, list) and all(
-        isinstance(note, dict)
-        and isinstance(note.get("message"), str)
-        and isinstance(note.get("ids"), list)
-        for note in notes
-    )
+def _are_notes(model: dict[str, Any]) -> bool:
+    notes = model.get("notes", [])
+    try:
+        if model["format_version"] == 1:
+            return all((type(own["message"]), type(own["ids"])) == (str, list) for own in notes)
+        from_plain(tuple[Note, ...], notes)
+    except (ValueError, TypeError, KeyError):
+        return False
+    return True
 
 
 def _are_tables(tables: Any) -> bool:

@@ -1,10 +1,8 @@
-"""The inputs and parameters that several actions share, with their help."""
+"""The type and help of every argument that several actions share."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-import biom
-import qiime2
-from q2_types.feature_data import FeatureData, Taxonomy, TSVTaxonomyFormat
+from q2_types.feature_data import FeatureData, Taxonomy
 from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
 from qiime2.plugin import (
     Bool,
@@ -19,145 +17,139 @@ from qiime2.plugin import (
     Threads,
 )
 
-from q2_micronet.network import Network
-from q2_micronet.plugin.declaring import REQUIRED, Argument
 from q2_micronet.plugin.types import DifferentialNetwork, MicrobialNetwork
-from q2_micronet.recipe import Recipe
+from q2_micronet.settings import analyses, methods
+from q2_micronet.settings.recipe import Adjusting, Contrast, Preparation, Seeded
+from q2_micronet.settings.rules import FLAG, Choice, Number, Rule, Settings
 
 
-def choice(name: str, options: tuple[str, ...], help_: str) -> Argument:
-    """The first option is the default."""
-    return Argument(name, Str % Choices(options), str, options[0], help_)
+class Argument(NamedTuple):
+    type: Any
+    help: str
 
 
-def count(name: str, default: int | None, help_: str, least: int = 1) -> Argument:
-    return Argument(name, Int % Range(least, None), int, default, help_)
+def described(group: type[Settings], **helps: str) -> dict[str, Argument]:
+    """Settings as arguments. Their types follow the rules that the library checks."""
+    return {name: Argument(_type_of(group.rule(name)), help_) for name, help_ in helps.items()}
 
 
-def share(name: str, default: float | None, help_: str) -> Argument:
-    return Argument(name, Float % Range(0, 1, inclusive_end=True), float, default, help_)
-
-
-def positive(name: str, default: float | None, help_: str) -> Argument:
-    return Argument(name, Float % Range(0, None, inclusive_start=False), float, default, help_)
-
-
-def column(name: str, help_: str, default: Any = None) -> Argument:
-    return Argument(name, Str, str, default, help_)
+def _type_of(rule: Rule) -> Any:
+    if isinstance(rule, Number):
+        kind = Int if rule.whole else Float
+        if rule.low is None:
+            return kind
+        ends = {"inclusive_start": not rule.above, "inclusive_end": rule.high is not None}
+        return kind % Range(rule.low, rule.high, **ends)
+    if isinstance(rule, Choice):
+        return Bool if rule == FLAG else Str % Choices(rule.options)
+    return List[Str]
 
 
 AnyNetwork = MicrobialNetwork | DifferentialNetwork
-_Table = FeatureTable[Frequency | RelativeFrequency]
+AnyTable = FeatureTable[Frequency | RelativeFrequency]
+_OFF_FOR_PAPERS = "By default, it is on when adjust_depth is."
 
-TABLE = Argument(
-    "table", _Table, biom.Table, REQUIRED, "Raw counts or proportions. There is no need to rarefy."
-)
-TAXONOMY = Argument(
-    "taxonomy", FeatureData[Taxonomy], TSVTaxonomyFormat, None, "Names the features in the results."
-)
-EXTRA_TABLES = Argument(
-    "extra_tables",
-    Collection[_Table],
-    biom.Table,
-    None,
-    "Other domains of the same samples, such as ITS or 18S. Each table is its own composition. "
-    "Name one as in ITS:table.qza; a name cannot start with a digit.",
-)
-NETWORK = Argument("network", AnyNetwork, Network, REQUIRED, "A network.")
-NETWORKS = Argument(
-    "networks",
-    Collection[AnyNetwork],
-    Network,
-    REQUIRED,
-    "Networks on the same features. Name one as in cases:network.qza.",
-)
-METADATA = Argument(
-    "metadata", Metadata, qiime2.Metadata, None, "Sample metadata that holds the named columns."
-)
-SUBJECT_COLUMN = column(
-    "subject_column",
-    "The metadata column that says whom each sample came from, if some gave several. A "
-    "subject's samples then stay together.",
-)
-SEED = count("random_seed", 0, "The same seed gives the same result, at any number of threads.", 0)
-THREADS = Argument("n_threads", Threads, int, 1, "Threads to use; 'auto' uses every allowed core.")
-RUNNING = [SEED, THREADS]
-
-#: What every estimator takes to turn tables into data.
-PREPARATION = [
-    TABLE,
-    TAXONOMY,
-    EXTRA_TABLES,
-    Argument(
-        "extra_taxonomies",
+SHARED = {
+    "table": Argument(AnyTable, "Raw counts or proportions. There is no need to rarefy."),
+    "taxonomy": Argument(FeatureData[Taxonomy], "Names the features in the results."),
+    "extra_tables": Argument(
+        Collection[AnyTable],
+        "Other domains of the same samples, such as ITS or 18S. Each table is its own "
+        "composition. Name one as in ITS:table.qza; a name cannot start with a digit.",
+    ),
+    "extra_taxonomies": Argument(
         Collection[FeatureData[Taxonomy]],
-        TSVTaxonomyFormat,
-        None,
         "The taxonomies of the extra tables, in the same order or under the same names.",
     ),
-    count(
-        "level",
-        None,
-        "First sum the counts to this taxonomic level, numbered as in `qiime taxa collapse`: "
-        "6 is usually genus.",
+    "network": Argument(AnyNetwork, "A network."),
+    "networks": Argument(
+        Collection[AnyNetwork], "Networks on the same features. Name one as in cases:network.qza."
     ),
-    share(
-        "min_prevalence",
-        Recipe.min_prevalence,
-        "Keep features that are present in at least this share of the samples, after level.",
+    "metadata": Argument(Metadata, "Sample metadata that holds the named columns."),
+    "feature_metadata": Argument(Metadata, "Columns about the features, such as traits or guilds."),
+    "subject_column": Argument(
+        Str,
+        "The metadata column that says whom each sample came from, if some gave several. A "
+        "subject's samples then stay together.",
     ),
-    count("min_depth", Recipe.min_depth, "Keep samples that have at least this many reads.", 0),
-    METADATA,
-    Argument(
-        "covariates",
-        List[Str],
-        list,
-        None,
-        "Metadata columns to adjust for, such as batch or age, so that features are not linked "
-        "only because both follow one of them.",
+    "group_column": Argument(Str, "The metadata column that holds the groups."),
+    "reference": Argument(Str, "The group to compare against. Optional if there are only two."),
+    "comparison": Argument(Str, "The group of interest. Optional if there are only two."),
+    "strata_column": Argument(
+        Str, "A metadata column, such as site or batch. Groups are shuffled only within its values."
     ),
-    Argument(
-        "adjust_depth",
-        Bool,
-        bool,
-        Recipe.adjust_depth,
-        "Allow for how deeply each sample was read. Without this, rare features look linked "
-        "because deep samples detect them all. Turn it off to reproduce a paper's method.",
+    "n_threads": Argument(Threads, "Threads to use; 'auto' uses every allowed core."),
+    **described(
+        Seeded, random_seed="The same seed gives the same result, at any number of threads."
     ),
-]
-PSEUDOCOUNT = positive(
-    "pseudocount", Recipe.pseudocount, "Added to every count before logarithms are taken."
-)
-SELECTION = choice(
-    "selection",
-    ("ebic", "bic", "stars"),
-    "How the number of edges is chosen. ebic keeps what the evidence supports, and next to "
-    "nothing on noise. bic is the source paper's rule. stars keeps what is stable in subsamples.",
-)
-PENALTY = positive(
-    "penalty", None, "Use this penalty and skip selection. A higher one gives fewer edges."
-)
-ALPHA = Argument(
-    "alpha",
-    Float % Range(0, 1, inclusive_start=False, inclusive_end=True),
-    float,
-    Recipe.alpha,
-    "The false discovery rate: the share of the edges that may be due to chance.",
-)
-PERMUTATIONS = count(
-    "permutations", Recipe.permutations, "How many shuffles show what chance alone gives."
-)
-GROUPS = [
-    METADATA.but(default=REQUIRED),
-    column("group_column", "The metadata column that holds the groups.", REQUIRED),
-    column("reference", "The group to compare against. Optional if there are only two."),
-    column("comparison", "The group of interest. Optional if there are only two."),
-    column(
-        "strata_column",
-        "A metadata column, such as site or batch, within which labels are shuffled.",
+    **described(
+        Preparation,
+        level="First sum the counts to this taxonomic level, numbered as in `qiime taxa "
+        "collapse`: 6 is usually genus.",
+        min_prevalence="Keep features that are present in at least this share of the samples, "
+        "after level.",
+        min_depth="Keep samples that have at least this many reads.",
     ),
-    SUBJECT_COLUMN,
-    PERMUTATIONS,
-    ALPHA,
-]
-TWO_GROUP_PREPARATION = [argument for argument in PREPARATION if argument is not METADATA] + GROUPS
+    **described(
+        Adjusting,
+        covariates="Metadata columns to adjust for, such as batch or age, so that features are "
+        "not linked only because both follow one of them.",
+        adjust_depth="Allow for how deeply each sample was read. Without this, rare features look "
+        "linked because deep samples detect them all. Turn it off to reproduce a paper's method.",
+    ),
+    **described(
+        Contrast,
+        match_depths="Drop reads at random until both groups are equally deep, so that a "
+        f"difference in depth does not show as a change in the network. {_OFF_FOR_PAPERS}",
+    ),
+    **described(
+        methods.Gaussian,
+        pseudocount="Added to every count before logarithms are taken.",
+        zero_replacement="pseudocount adds to every count. multiplicative replaces only the "
+        "zeros, by the Bayesian rule of the D-trace paper.",
+        selection="How the number of edges is chosen. ebic, the extended Bayesian information "
+        "criterion, keeps an edge if it explains more than chance would among so many pairs. bic "
+        "is the rule of the COZINE, D-trace and gCoda papers. stars, the rule of the SPIEC-EASI "
+        "paper, keeps as many edges as are stable in subsamples.",
+        penalty="Use this penalty and skip selection. A higher one gives fewer edges.",
+    ),
+    **described(
+        methods.Standardised,
+        standardise="Put all features on one scale. Without this, those near the detection limit, "
+        f"which barely vary, are judged unlike the others. {_OFF_FOR_PAPERS}",
+    ),
+    **described(
+        methods.Cozine,
+        reading_noise="Allow for the noise in a count of a few reads, so that a feature which is "
+        f"nearly always read once does not seem perfectly predictable. {_OFF_FOR_PAPERS}",
+    ),
+    **described(
+        methods.Shuffled,
+        alpha="The false discovery rate: the share of the edges that may be due to chance.",
+        permutations="How many times the data are shuffled to learn what chance alone gives.",
+    ),
+    **described(
+        analyses.Resampling,
+        n_replicates="How many times the network is estimated again.",
+        resampling="subsample draws 80% of the samples. half draws half, as the D-trace paper "
+        "does. bootstrap draws with replacement, as the COZINE paper does; repeated samples look "
+        "like evidence, so its stabilities are too high.",
+    ),
+    **described(
+        analyses.Batches,
+        batch_size="Refits per task. Tasks are what Parsl spreads, and what a rerun reuses.",
+    ),
+}
+
+#: For the actions that take any estimator of one network.
+_SINGLE = [method for method in methods.METHODS.values() if not method.two_groups]
+ANY_ESTIMATOR = {
+    "method": Argument(Str % Choices([method.name for method in _SINGLE]), "The estimator."),
+    "variant": Argument(
+        Str % Choices([variant for method in _SINGLE for variant in method.variants()]),
+        "The loss of cdtr, or the method of spiec_easi.",
+    ),
+    "pseudocount": SHARED["pseudocount"]._replace(
+        help=f"{SHARED['pseudocount'].help} cozine, ising and partial_correlation use none."
+    ),
+}

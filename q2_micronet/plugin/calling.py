@@ -1,16 +1,16 @@
-"""Call the library with an action's arguments, importing it only then."""
+"""Turn QIIME 2's views into what the library takes."""
 
-from collections.abc import Callable
-from importlib import import_module
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 import qiime2
 from q2_types.feature_data import TSVTaxonomyFormat
 
+from q2_micronet.settings.methods import Penalised
+
 
 def plain(value: Any) -> Any:
-    """A QIIME 2 view as the library takes it."""
     if isinstance(value, qiime2.Metadata):
         return value.to_dataframe()
     if isinstance(value, TSVTaxonomyFormat):
@@ -22,12 +22,10 @@ def plain(value: Any) -> Any:
     return value
 
 
-def library(path: str) -> Callable[..., Any]:
-    """The function at this dotted path under q2_micronet, taking QIIME 2's views."""
+def plain_all(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: plain(value) for name, value in arguments.items()}
 
-    def call(*first: Any, **arguments: Any) -> Any:
-        module, name = path.rsplit(".", 1)
-        function = getattr(import_module(f"q2_micronet.{module}"), name)
-        return function(*first, **{key: plain(value) for key, value in arguments.items()})
 
-    return call
+def chosen_rule(selection: str) -> str | None:
+    """For actions that take any estimator: the default is no choice, since some have no rule."""
+    return None if selection == Penalised.selection else selection

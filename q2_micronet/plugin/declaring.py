@@ -1,96 +1,85 @@
-"""Build an action's Python signature and its registration from one list of arguments.
+"""Register ordinary functions as actions.
 
-QIIME 2 wants each argument's type, view, default and help in four places. Here they stand once.
+A function's signature gives its views and defaults, and its docstring its title and description.
+Each argument's type and help come from `arguments.SHARED` by name, unless the action has its own.
 """
 
-import linecache
+import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
 from qiime2.plugin import Citations, Plugin
 from qiime2.sdk.util import is_semantic_type
 
+from q2_micronet.plugin.arguments import SHARED, Argument
 from q2_micronet.plugin.examples import usage
 
-REQUIRED = object()
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CITATIONS = Citations.load("citations.bib", package="q2_micronet")
+_FIRST_ARGUMENT = {"output_dir": "visualizers", "ctx": "pipelines"}
 
 
-@dataclass(frozen=True)
-class Argument:
-    name: str
-    type: Any
-    view: Any
-    default: Any
-    help: str
-
-    def but(self, **changes: Any) -> "Argument":
-        return replace(self, **changes)
+class _Declaration(NamedTuple):
+    function: Callable[..., Any]
+    outputs: Mapping[str, Argument]
+    own: Mapping[str, Argument]
+    citations: Sequence[str]
+    example: Mapping[str, Any] | None
+    limit: str
 
 
-class Output(NamedTuple):
-    name: str
-    type: Any
-    view: Any
-    help: str
+class Actions:
+    """The actions of one module."""
 
+    def __init__(self) -> None:
+        self._declared: list[_Declaration] = []
 
-@dataclass(frozen=True)
-class Action:
-    """A method, unless `kind` says otherwise. `run` takes the arguments by keyword."""
+    def add(
+        self,
+        outputs: Mapping[str, Argument] | None = None,
+        own: Mapping[str, Argument] | None = None,
+        citations: Sequence[str] = (),
+        example: Mapping[str, Any] | None = None,
+        limit: str = "",
+    ) -> Callable[[Function], Function]:
+        """`example` holds the arguments of a usage example; `limit` ends the description."""
 
-    id: str
-    run: Callable[..., Any]
-    title: str
-    description: str
-    arguments: Sequence[Argument]
-    outputs: Sequence[Output] = ()
-    kind: str = "method"
-    citations: Sequence[str] = ()
-    #: The arguments of its usage example; see `examples.usage`. Hidden actions have none.
-    example: Mapping[str, Any] | None = None
+        def declare(function: Function) -> Function:
+            parts = outputs or {}, own or {}, citations, example, limit
+            self._declared.append(_Declaration(function, *parts))
+            return function
+
+        return declare
 
     def register(self, plugin: Plugin) -> None:
-        inputs = [argument for argument in self.arguments if is_semantic_type(argument.type)]
-        parameters = [a for a in self.arguments if not is_semantic_type(a.type)]
-        entries: dict[str, Any] = {
-            "inputs": {argument.name: argument.type for argument in inputs},
-            "parameters": {argument.name: argument.type for argument in parameters},
-            "input_descriptions": {argument.name: argument.help for argument in inputs},
-            "parameter_descriptions": {argument.name: argument.help for argument in parameters},
-            "citations": [_CITATIONS[key] for key in self.citations],
-        }
-        if self.kind != "visualizer":
-            entries["outputs"] = [(output.name, output.type) for output in self.outputs]
-            entries["output_descriptions"] = {output.name: output.help for output in self.outputs}
-        if self.example is not None:
-            names = [output.name for output in self.outputs] or ["visualization"]
-            entries["examples"] = {self.id: usage(self.id, self.example, names)}
-        getattr(plugin, f"{self.kind}s").register_function(
-            function=self._function(), name=self.title, description=self.description, **entries
-        )
+        for declaration in self._declared:
+            _register(plugin, declaration)
 
-    def _function(self) -> Callable[..., Any]:
-        """A function with real parameters, since the framework rewrites their signature."""
-        first = {"method": [], "visualizer": ["output_dir"], "pipeline": ["ctx"]}[self.kind]
-        arguments = sorted(self.arguments, key=lambda argument: argument.default is not REQUIRED)
-        names = [argument.name for argument in arguments]
-        passed = ", ".join(first + [f"{name}={name}" for name in names])
-        source = f"def {self.id}({', '.join(first + names)}):\n    return run({passed})\n"
-        origin = f"<micronet {self.id}>"
-        linecache.cache[origin] = len(source), None, source.splitlines(keepends=True), origin
-        scope: dict[str, Any] = {"run": self.run}
-        exec(compile(source, origin, "exec"), scope)
-        function = scope.pop(self.id)
-        function.__module__ = __name__
-        function.__defaults__ = tuple(a.default for a in arguments if a.default is not REQUIRED)
-        if self.kind != "pipeline":
-            views = tuple(output.view for output in self.outputs)
-            function.__annotations__ = {
-                **dict.fromkeys(first, str),
-                **{argument.name: argument.view for argument in arguments},
-                "return": views[0] if len(views) == 1 else views or None,
-            }
-        return function
+
+def _register(plugin: Plugin, action: _Declaration) -> None:
+    name, names = action.function.__name__, list(inspect.signature(action.function).parameters)
+    kind = _FIRST_ARGUMENT.get(names[0], "methods")
+    arguments = {n: action.own.get(n) or SHARED[n] for n in names if n not in _FIRST_ARGUMENT}
+    inputs = {n: own for n, own in arguments.items() if is_semantic_type(own.type)}
+    parts = {"input": inputs, "parameter": {n: a for n, a in arguments.items() if n not in inputs}}
+    if action.outputs:
+        parts["output"] = dict(action.outputs)
+    entries: dict[str, Any] = {}
+    for part, members in parts.items():
+        entries[f"{part}s"] = {n: own.type for n, own in members.items()}
+        entries[f"{part}_descriptions"] = {n: own.help for n, own in members.items()}
+    if action.example is not None:
+        outputs = list(action.outputs) or ["visualization"]
+        entries["examples"] = {name: usage(name, action.example, outputs)}
+    annotations = action.function.__annotations__
+    if get_origin(annotations.get("return")) is tuple:  # QIIME 2 wants (A, B) for tuple[A, B].
+        annotations["return"] = get_args(annotations["return"])
+    title, _, description = (action.function.__doc__ or name).partition("\n")
+    getattr(plugin, kind).register_function(
+        function=action.function,
+        name=title.removesuffix("."),
+        description=" ".join([*description.split(), *action.limit.split()]),
+        citations=[_CITATIONS[key] for key in action.citations],
+        **entries,
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 import qiime2
 
-from q2_micronet.plugin.calling import library
+import q2_micronet as library
 
 
 class Sample(Enum):
@@ -23,16 +23,14 @@ class Sample(Enum):
 
 @cache
 def _study() -> Any:
-    return library("simulation.tables.simulate_groups")(n_samples=60, n_features=12, graph="band")
+    return library.simulate_groups(n_samples=60, n_features=12, graph="band")
 
 
 def _network(estimator: str, stable: bool = False) -> qiime2.Artifact:
-    from q2_micronet.analysis.stability import bootstrap
-
     table, taxonomy, *_ = _study()
-    network = library("inference.infer")(table, taxonomy=taxonomy, estimator=estimator)
+    network = library.infer(table, taxonomy=taxonomy, estimator=estimator)
     if stable:
-        network = bootstrap(network, [table], n_replicates=10)
+        network = library.bootstrap(network, [table], n_replicates=10)
     return qiime2.Artifact.import_data("MicrobialNetwork", network)
 
 
@@ -49,7 +47,7 @@ def _make(sample: Sample) -> Any:
     if sample is Sample.NETWORKS:
         names = ("partial_correlation", "spiec_easi")
         return qiime2.sdk.ResultCollection({name: _network(name) for name in names})
-    truth = library("simulation.tables.simulate")(n_features=12, graph="band")[2]
+    truth = library.simulate(n_features=12, graph="band")[2]
     return qiime2.Artifact.import_data("MicrobialNetwork", truth)
 
 

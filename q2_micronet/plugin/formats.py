@@ -42,13 +42,37 @@ class MicronetEdgesFormat(model.TextFileFormat):
         _validate(folder.check_header, self, folder.EDGES)
 
 
+class MicronetSamplesFormat(model.TextFileFormat):
+    """The samples that a network was given, one to a row, with their values in its design."""
+
+    def _validate_(self, level: str) -> None:
+        _validate(folder.check_header, self, folder.SAMPLES)
+
+
+class MicronetDroppedFormat(model.TextFileFormat):
+    """The features that were left out of a network, one to a row."""
+
+    def _validate_(self, level: str) -> None:
+        _validate(folder.check_header, self, folder.DROPPED)
+
+
+class MicronetMembersFormat(model.TextFileFormat):
+    """The features that were kept, one to a row, each with its node."""
+
+    def _validate_(self, level: str) -> None:
+        _validate(folder.check_header, self, folder.MEMBERS)
+
+
 class MicronetNetworkDirectoryFormat(model.DirectoryFormat):
-    """A folder with nodes.tsv, edges.tsv and model.json."""
+    """A folder with nodes.tsv, edges.tsv, model.json and, from version 2, an inventory."""
 
     # First, so that a newer format_version is reported before whatever else it changed.
     description = model.File(folder.MODEL, format=MicronetModelFormat)
     nodes = model.File(folder.NODES, format=MicronetNodesFormat)
     edges = model.File(folder.EDGES, format=MicronetEdgesFormat)
+    samples = model.File(folder.SAMPLES, format=MicronetSamplesFormat, optional=True)
+    dropped = model.File(folder.DROPPED, format=MicronetDroppedFormat, optional=True)
+    members = model.File(folder.MEMBERS, format=MicronetMembersFormat, optional=True)
 
     def _validate_(self, level: str) -> None:
         _validate(folder.read_checked, self)
@@ -58,14 +82,12 @@ class MicronetNetworkDirectoryFormat(model.DirectoryFormat):
 
 
 class MicronetDifferentialDirectoryFormat(MicronetNetworkDirectoryFormat):
-    """A folder with nodes.tsv, edges.tsv and model.json, whose edges are changes."""
+    """The same files, for a network whose edges are changes."""
 
     def read(self) -> Network:
         """Actions see no semantic type, and an imported file does not say that it holds changes."""
         network = super().read()
-        if network.is_differential:
-            return network
-        return replace(network, model=network.model_with(differential=True))
+        return replace(network, record=replace(network.record, differential=True))
 
 
 class MicronetEdgeListFormat(model.TextFileFormat):
@@ -99,6 +121,9 @@ FORMATS = (
     MicronetModelFormat,
     MicronetNodesFormat,
     MicronetEdgesFormat,
+    MicronetSamplesFormat,
+    MicronetDroppedFormat,
+    MicronetMembersFormat,
     MicronetNetworkDirectoryFormat,
     MicronetDifferentialDirectoryFormat,
     MicronetEdgeListFormat,

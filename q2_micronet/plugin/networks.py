@@ -1,73 +1,90 @@
 """Actions from networks to a network."""
 
-from qiime2.plugin import Collection, Float, Plugin, TypeMatch
+from qiime2.plugin import Collection, Int, Range, TypeMatch
 
+import q2_micronet as library
 from q2_micronet.network import Network
-from q2_micronet.plugin import arguments as shared
-from q2_micronet.plugin.arguments import choice, count, share
-from q2_micronet.plugin.calling import library
-from q2_micronet.plugin.declaring import Action, Argument, Output
+from q2_micronet.plugin.arguments import SHARED, Argument, described
+from q2_micronet.plugin.calling import plain
+from q2_micronet.plugin.declaring import Actions
 from q2_micronet.plugin.examples import Sample
 from q2_micronet.plugin.types import DifferentialNetwork, MicrobialNetwork
+from q2_micronet.settings.analyses import EdgeFilter, Roles
+from q2_micronet.settings.recipe import Seeded
+
+ACTIONS = Actions()
+_SAME = TypeMatch([MicrobialNetwork, DifferentialNetwork])
+_NETWORK = {"network": SHARED["network"]._replace(type=_SAME)}
 
 
-def register(plugin: Plugin) -> None:
-    same = TypeMatch([MicrobialNetwork, DifferentialNetwork])
-    actions = [
-        Action(
-            "filter_edges",
-            library("analysis.filtering.filter_edges"),
-            "Keep edges by stability, weight or sign",
-            "Keeps the edges that meet every condition. All nodes stay.",
-            [
-                shared.NETWORK.but(type=same),
-                share("min_stability", 0.0, "The least share of replicates that found an edge."),
-                share("min_weight", 0.0, "The least strength of an edge, whatever its sign."),
-                choice("sign", ("both", "positive", "negative"), "Which signs to keep."),
-            ],
-            [Output("filtered_network", same, Network, "The network with fewer edges.")],
-            example={"network": Sample.NETWORK, "min_stability": 0.8},
+@ACTIONS.add(
+    {"filtered_network": Argument(_SAME, "The network with fewer edges.")},
+    _NETWORK
+    | described(
+        EdgeFilter,
+        min_stability="The least share of replicates that found an edge.",
+        min_weight="The least strength of an edge, whatever its sign.",
+        sign="Which signs to keep.",
+    ),
+    example={"network": Sample.NETWORK, "min_stability": 0.8},
+)
+def filter_edges(
+    network: Network,
+    min_stability: float = EdgeFilter.min_stability,
+    min_weight: float = EdgeFilter.min_weight,
+    sign: str = EdgeFilter.sign,
+) -> Network:
+    """Keep edges by stability, weight or sign.
+
+    Keeps the edges that meet every condition. All nodes stay.
+    """
+    return library.filter_edges(network, min_stability, min_weight, sign)
+
+
+@ACTIONS.add(
+    {"annotated_network": Argument(_SAME, "The network with the new columns.")},
+    _NETWORK
+    | described(
+        Roles,
+        zi_threshold="A node is a hub of its module if its number of edges within the module is "
+        "this many standard deviations above the module's mean.",
+        pi_threshold="A node connects modules if its participation is above this: 0 means that "
+        "all its edges stay in one module, and nearly 1 that they spread evenly over many.",
+        negative_edges="Whether modules and roles leave out negative edges, or count their "
+        "strength.",
+    ),
+    ["guimera2005cartography"],
+    {"network": Sample.NETWORK},
+)
+def topology(
+    network: Network,
+    zi_threshold: float = Roles.zi_threshold,
+    pi_threshold: float = Roles.pi_threshold,
+    negative_edges: str = Roles.negative_edges,
+    random_seed: int = Seeded.random_seed,
+) -> Network:
+    """Find modules, hubs and centralities.
+
+    Adds node columns for module, centralities, and the role of each feature within and between
+    modules. The result can serve as feature metadata in other plugins.
+    """
+    return library.topology(network, zi_threshold, pi_threshold, negative_edges, random_seed)
+
+
+@ACTIONS.add(
+    {"network": Argument(MicrobialNetwork, "The edges that were agreed on.")},
+    {
+        "networks": SHARED["networks"]._replace(type=Collection[MicrobialNetwork]),
+        "min_votes": Argument(
+            Int % Range(1, None), "How many networks must agree. By default, more than half."
         ),
-        Action(
-            "topology",
-            library("analysis.topology.topology"),
-            "Find modules, hubs and centralities",
-            "Adds node columns for module, centralities, and the role of each feature within and "
-            "between modules. The result can serve as feature metadata in other plugins.",
-            [
-                shared.NETWORK.but(type=same),
-                Argument(
-                    "zi_threshold",
-                    Float,
-                    float,
-                    2.5,
-                    "Above this zi, a node is a hub of its module.",
-                ),
-                share("pi_threshold", 0.62, "Above this pi, a node connects modules."),
-                choice(
-                    "negative_edges",
-                    ("ignore", "absolute"),
-                    "Whether modules and roles leave out negative edges, or count their strength.",
-                ),
-                shared.SEED,
-            ],
-            [Output("annotated_network", same, Network, "The network with the new columns.")],
-            citations=["guimera2005cartography"],
-            example={"network": Sample.NETWORK},
-        ),
-        Action(
-            "consensus",
-            library("analysis.consensus.consensus"),
-            "Keep the edges that several methods agree on",
-            "Keeps each pair that enough of the networks link with the same sign, and records "
-            "every network's vote.",
-            [
-                shared.NETWORKS.but(type=Collection[MicrobialNetwork]),
-                count("min_votes", None, "How many networks must agree. By default, most of them."),
-            ],
-            [Output("network", MicrobialNetwork, Network, "The edges that were agreed on.")],
-            example={"networks": Sample.NETWORKS},
-        ),
-    ]
-    for action in actions:
-        action.register(plugin)
+    },
+    example={"networks": Sample.NETWORKS},
+)
+def consensus(networks: Network, min_votes: int = None) -> Network:
+    """Keep the edges that several methods agree on.
+
+    Keeps each pair that enough of the networks link with the same sign, and records every network's
+    vote.
+    """
+    return library.consensus(plain(networks), min_votes)

@@ -1,98 +1,235 @@
-"""Pipelines only wire actions together. `resampling` declares their arguments."""
+"""The pipelines, which only wire actions together. QIIME 2 2024 forbids annotating them."""
 
-import copyreg
-from pathlib import Path
+import inspect
 
 import biom
+from qiime2.plugin import (
+    Str,
+    TypeMatch,
+    Visualization,
+)
 
 from q2_micronet.network import Network
-from q2_micronet.plugin.calling import plain
-from q2_micronet.plugin.estimators import ESTIMATORS
+from q2_micronet.plugin import estimators, steps
+from q2_micronet.plugin.arguments import (
+    ANY_ESTIMATOR,
+    SHARED,
+    AnyTable,
+    Argument,
+    described,
+)
+from q2_micronet.plugin.calling import chosen_rule, plain
+from q2_micronet.plugin.declaring import Actions
+from q2_micronet.plugin.examples import Sample
+from q2_micronet.plugin.fanning import action, fan_out, finished
+from q2_micronet.plugin.types import (
+    DifferentialNetwork,
+    MicrobialNetwork,
+)
+from q2_micronet.settings.analyses import (
+    TESTED_ESTIMATOR,
+    Batches,
+    Permuting,
+    Resampling,
+)
+from q2_micronet.settings.methods import (
+    Penalised,
+    Pseudocount,
+    Tested,
+)
+from q2_micronet.settings.recipe import DEFAULT_ESTIMATOR, Adjusting, Preparation, Recipe, Seeded
+
+ACTIONS = Actions()
+_SAME = TypeMatch([MicrobialNetwork, DifferentialNetwork])
 
 
-def _action(ctx, name):
-    if getattr(ctx, "parallel", False):
-        from qiime2.core.path import ProvenancePath
+@ACTIONS.add(
+    {"stable_network": Argument(_SAME, "The network, with each edge's stability.")},
+    {
+        "table": Argument(AnyTable, "The table that the network was estimated from."),
+        "network": Argument(_SAME, "The output of any estimator."),
+        "extra_tables": SHARED["extra_tables"]._replace(
+            help="The extra tables that the network was estimated from."
+        ),
+        "subject_column": Argument(
+            Str,
+            "Draw whole subjects, by this metadata column. Not needed if the network was "
+            "estimated with subject_column.",
+        ),
+    },
+    ["ha2020cozine", "he2019dtrace"],
+    {"table": Sample.TABLE, "network": Sample.NETWORK, "n_replicates": 10},
+)
+def bootstrap(
+    ctx,
+    table,
+    network,
+    extra_tables=None,
+    metadata=None,
+    subject_column=None,
+    n_replicates=Resampling.n_replicates,
+    resampling=Resampling.resampling,
+    batch_size=Batches.batch_size,
+    random_seed=Seeded.random_seed,
+    n_threads=1,
+):
+    """Measure how stable each edge is.
 
-        # QIIME 2 2024 sends the pipeline's provenance folder to each worker as an object that
-        # deletes it when collected, which ends the run at random. Send only its name.
-        copyreg.pickle(ProvenancePath, lambda path: (Path, (str(path),)))
-    return ctx.get_action("micronet", name)
-
-
-def _finished(results):
-    """Wait for an action that Parsl may be running. Only real inputs let a rerun reuse a step."""
-    return results._result() if hasattr(results, "_result") else results
-
-
-def _fan_out(ctx, count, batch_size, **arguments):
-    """Refit `count` replicates in batches. Every batch is submitted before any is waited for."""
-    refit = _action(ctx, "_refit")
-    submitted = [
-        refit(first=first, last=min(first + batch_size, count) - 1, **arguments)
-        for first in range(0, count, batch_size)
-    ]
-    return [_finished(results).batch for results in submitted]
-
-
-def bootstrap(ctx, n_replicates, batch_size, **arguments):
+    Estimates the network again on resampled data, with the settings stored in it, and adds to each
+    edge the share of replicates that found it. Runs on threads, or on Parsl with --parallel-config;
+    a failed run resumes from its finished batches.
+    """
     from q2_micronet.analysis.resampling import Refitter
 
-    network, tables = arguments["network"], [arguments["table"]]
-    tables += plain(arguments["extra_tables"] or {}).values()
+    tables = [own.view(biom.Table) for own in (table, *plain(extra_tables or {}).values())]
     # Refuse a wrong table or column here, before any worker starts.
-    Refitter.of(
-        network.view(Network),
-        [table.view(biom.Table) for table in tables],
-        plain(arguments["metadata"]),
-        arguments["subject_column"],
+    Refitter.of(network.view(Network), tables, plain(metadata), subject_column)
+    batches = fan_out(
+        ctx,
+        n_replicates,
+        batch_size,
+        table=table,
+        network=network,
+        scheme=resampling,
+        extra_tables=extra_tables,
+        metadata=metadata,
+        subject_column=subject_column,
+        random_seed=random_seed,
+        n_threads=n_threads,
     )
-    batches = _fan_out(ctx, n_replicates, batch_size, **arguments)
-    (stable,) = _action(ctx, "_add_stability")(network, batches, arguments["resampling"])
+    (stable,) = action(ctx, "_add_stability")(network, batches, resampling)
     return stable
 
 
-def differential_test(ctx, batch_size, n_threads, **arguments):
-    (plan,) = _finished(_action(ctx, "_plan_test")(**arguments))
-    source = {name: arguments[name] for name in ("table", "extra_tables", "random_seed")}
-    batches = _fan_out(
+@ACTIONS.add(
+    {"visualization": Argument(Visualization, "The tests.")},
+    ANY_ESTIMATOR
+    | described(
+        Permuting,
+        permutations="How many times the groups are shuffled. The smallest possible p-value is "
+        "1 / (permutations + 1).",
+        alpha="The false discovery rate at which features are marked as changed. It changes no "
+        "p-value.",
+    ),
+    example={
+        "table": Sample.TABLE,
+        "metadata": Sample.METADATA,
+        "group_column": "group",
+        "permutations": 19,
+    },
+)
+def differential_test(
+    ctx,
+    table,
+    metadata,
+    group_column,
+    taxonomy=None,
+    extra_tables=None,
+    extra_taxonomies=None,
+    level=Preparation.level,
+    min_prevalence=Preparation.min_prevalence,
+    min_depth=Preparation.min_depth,
+    covariates=None,
+    adjust_depth=Adjusting.adjust_depth,
+    reference=None,
+    comparison=None,
+    strata_column=None,
+    subject_column=None,
+    permutations=Permuting.permutations,
+    alpha=Permuting.alpha,
+    method=TESTED_ESTIMATOR,
+    variant=None,
+    pseudocount=Pseudocount.pseudocount,
+    selection=Penalised.selection,
+    penalty=Penalised.penalty,
+    match_depths=None,
+    random_seed=Seeded.random_seed,
+    batch_size=Batches.batch_size,
+    n_threads=1,
+):
+    """Test whether two groups' networks differ.
+
+    Estimates each group's network, then again after shuffling the groups, and tests the whole
+    network, its summary statistics and each feature's links. The groups are brought to the same
+    size and depth first. Fans out on Parsl as bootstrap does.
+    """
+    planned = _taken_by(steps._plan_test, locals())
+    Permuting(permutations, alpha)
+    (plan,) = finished(action(ctx, "_plan_test")(**planned))
+    batches = fan_out(
         ctx,
-        arguments["permutations"] + 1,
+        permutations + 1,
         batch_size,
+        table=table,
         network=plan,
-        resampling="permutation",
+        scheme="permutation",
+        extra_tables=extra_tables,
+        random_seed=random_seed,
         n_threads=n_threads,
-        **source,
     )
-    (page,) = _action(ctx, "_report_test")(plan, batches)
+    (page,) = action(ctx, "_report_test")(plan, batches, alpha)
     return page
 
 
-def core_analysis(ctx, method, variant, n_replicates, resampling, batch_size, **arguments):
-    from q2_micronet.recipe import Recipe
+@ACTIONS.add(
+    {
+        "network": Argument(MicrobialNetwork, "With stability and topology."),
+        "explorer": Argument(Visualization, "The interactive network."),
+        "stability_plot": Argument(Visualization, "Which edges to trust."),
+        "assortativity_plot": Argument(Visualization, "Whether relatives go together."),
+    },
+    ANY_ESTIMATOR
+    | {
+        "alpha": SHARED["alpha"]._replace(
+            help=f"{SHARED['alpha'].help} Only partial_correlation, sparcc and cclasso use it."
+        )
+    },
+    example={"table": Sample.TABLE, "taxonomy": Sample.TAXONOMY, "n_replicates": 10},
+)
+def core_analysis(
+    ctx,
+    table,
+    taxonomy=None,
+    extra_tables=None,
+    extra_taxonomies=None,
+    level=Preparation.level,
+    min_prevalence=Preparation.min_prevalence,
+    min_depth=Preparation.min_depth,
+    metadata=None,
+    covariates=None,
+    adjust_depth=Adjusting.adjust_depth,
+    method=DEFAULT_ESTIMATOR,
+    variant=None,
+    pseudocount=Pseudocount.pseudocount,
+    selection=Penalised.selection,
+    penalty=Penalised.penalty,
+    alpha=Tested.alpha,
+    n_replicates=Resampling.n_replicates,
+    resampling=Resampling.resampling,
+    subject_column=None,
+    batch_size=Batches.batch_size,
+    random_seed=Seeded.random_seed,
+    n_threads=1,
+):
+    """From a table to a network and its figures.
 
-    subject_column, seed = arguments.pop("subject_column"), arguments["random_seed"]
-    rule = None if arguments["selection"] == "ebic" else arguments["selection"]
-    variant = (
-        Recipe(method, variant, selection=rule, penalty=arguments["penalty"]).resolved().variant
-    )
-    declared = next(action.arguments for action in ESTIMATORS if action.id == method)
-    offered = arguments | {"loss": variant, "method": variant}
-    own = {
-        argument.name: offered[argument.name] for argument in declared if argument.name in offered
-    }
-    (network,) = _finished(_action(ctx, method)(**own))
-    shared = ("table", "extra_tables", "metadata", "random_seed", "n_threads")
-    (network,) = _action(ctx, "bootstrap")(
-        network=network,
-        n_replicates=n_replicates,
-        resampling=resampling,
-        batch_size=batch_size,
-        subject_column=subject_column,
-        **{name: arguments[name] for name in shared},
-    )
-    (network,) = _action(ctx, "topology")(network, random_seed=seed)
-    (explorer,) = _action(ctx, "explore")(network, random_seed=seed)
-    (stability,) = _action(ctx, "stability")(network)
-    (assortativity,) = _action(ctx, "assortativity")(network, random_seed=seed)
+    Infers a network, measures each edge's stability, finds modules and hubs, and makes the
+    explorer, stability and assortativity pages.
+    """
+    given = dict(locals())
+    own = {"pseudocount": pseudocount, "penalty": penalty, "alpha": alpha}
+    recipe = Recipe.of(method, variant=variant, selection=chosen_rule(selection), **own)
+    variants = dict.fromkeys(("loss", "method"), recipe.used().get("variant"))
+    estimated = _taken_by(getattr(estimators, method), given | variants)
+    (network,) = finished(action(ctx, method)(**estimated))
+    (network,) = action(ctx, "bootstrap")(network=network, **_taken_by(bootstrap, given))
+    (network,) = action(ctx, "topology")(network, random_seed=random_seed)
+    (explorer,) = action(ctx, "explore")(network, random_seed=random_seed)
+    (stability,) = action(ctx, "stability")(network)
+    (assortativity,) = action(ctx, "assortativity")(network, random_seed=random_seed)
     return network, explorer, stability, assortativity
+
+
+def _taken_by(function, arguments):
+    names = inspect.signature(function).parameters.keys() - {"ctx"}
+    return {name: value for name, value in arguments.items() if name in names}

@@ -1,68 +1,132 @@
 """The arrays that an estimator sees."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.settings.methods import Kind
 
 MIN_SAMPLES = 10
 MIN_FEATURES = 3
 
 
 @dataclass(frozen=True)
-class Data:
-    #: Samples by features.
+class Block:
+    """The kept features of one table, which are one composition."""
+
+    kind: Kind
+    #: Samples by features, in reads or in what stands for one read.
     counts: Floats
-    #: The table that each feature came from, in order. Each table is its own composition.
-    domain: Ints
-    #: Samples by tables: all reads, those of filtered features included.
+    #: Per sample: all reads, those of filtered features included.
     depth: Floats
+
+    @property
+    def reveals_depth(self) -> bool:
+        """Proportions without zeros keep no trace of how deeply they were read."""
+        return self.kind.is_whole or not self.counts.all()
+
+    def logs(self, pseudocount: float, zero_replacement: str = "pseudocount") -> Floats:
+        """Logarithms of the counts, with their zeros replaced."""
+        if zero_replacement == "multiplicative":
+            return np.log(_bayesian_multiplicative(self.counts))
+        if self.kind.is_whole:
+            return np.log(self.counts + pseudocount)
+        # Not read counts: adding to them would distort the smallest, so only zeros move.
+        return np.log(np.where(self.counts > 0, self.counts, pseudocount / 2))
+
+
+def _bayesian_multiplicative(counts: Floats) -> Floats:
+    """Replace zeros by their posterior mean and keep the ratios of the rest.
+
+    The prior is uniform, with a strength of the square root of the sample's total. A replacement
+    stays below 0.65 of a read (both from Martin-Fernandez et al. 2015).
+    """
+    totals = np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    strength = np.sqrt(totals)
+    share = np.minimum(strength / (counts.shape[1] * (totals + strength)), 0.65 / totals)
+    zeros = counts == 0
+    return np.where(zeros, share * totals, counts * (1 - share * zeros.sum(axis=1, keepdims=True)))
+
+
+@dataclass(frozen=True)
+class Design:
+    """What is known of each sample. Categories are numbered from 0."""
+
     #: Samples by coded covariates, without an intercept.
     covariates: Floats
-    #: Per sample: whether it is in the comparison group, its stratum, and its subject.
-    groups: Bools
+    #: 0 is the reference group.
+    groups: Ints
     strata: Ints
     subjects: Ints
 
     @classmethod
-    def of(cls, counts: Floats) -> "Data":
-        """One table of independent samples, with no covariates."""
-        n, p = counts.shape
-        counts = counts.astype(float)
-        return cls(
-            counts,
-            np.zeros(p, dtype=int),
-            counts.sum(axis=1, keepdims=True),
-            np.empty((n, 0)),
-            np.zeros(n, dtype=bool),
-            np.zeros(n, dtype=int),
-            np.arange(n),
-        )
+    def independent(cls, n_samples: int) -> "Design":
+        zeros = np.zeros(n_samples, dtype=int)
+        return cls(np.empty((n_samples, 0)), zeros, zeros, np.arange(n_samples))
+
+    def samples(self, rows: Ints | Bools) -> "Design":
+        return Design(*(getattr(self, own.name)[rows] for own in fields(self)))
+
+    def group_indicators(self) -> Floats:
+        """Samples by groups, without the first."""
+        return np.equal.outer(self.groups, np.unique(self.groups)[1:]).astype(float)
+
+
+@dataclass(frozen=True)
+class Data:
+    blocks: tuple[Block, ...]
+    design: Design
+
+    @cached_property
+    def counts(self) -> Floats:
+        """Samples by the features of all blocks."""
+        return side_by_side([block.counts for block in self.blocks])
+
+    @cached_property
+    def domain(self) -> Ints:
+        """Each feature's block."""
+        return np.repeat(np.arange(len(self.blocks)), [b.counts.shape[1] for b in self.blocks])
 
     @property
     def n_samples(self) -> int:
-        return self.counts.shape[0]
+        return len(self.design.groups)
 
     @property
     def n_features(self) -> int:
-        return self.counts.shape[1]
+        return len(self.domain)
 
     def domains(self) -> list[slice]:
-        """The columns of each table."""
+        """The columns of each block."""
         return [slice(*ends) for ends in pairwise(np.cumsum([0, *np.bincount(self.domain)]))]
 
+    def located(self) -> Iterator[tuple[Block, slice]]:
+        return zip(self.blocks, self.domains())
+
     def indicators(self) -> Floats:
-        """Features by tables: one where the feature is of that table."""
-        return np.eye(self.domain.max() + 1)[self.domain]
+        """Features by blocks: one where the feature is of that block."""
+        return np.eye(len(self.blocks))[self.domain]
+
+    def logs(self, pseudocount: float, zero_replacement: str = "pseudocount") -> Floats:
+        return side_by_side([block.logs(pseudocount, zero_replacement) for block in self.blocks])
 
     def samples(self, rows: Ints | Bools) -> "Data":
-        per_sample = ("counts", "depth", "covariates", "groups", "strata", "subjects")
-        return replace(self, **{name: getattr(self, name)[rows] for name in per_sample})
+        blocks = (Block(b.kind, b.counts[rows], b.depth[rows]) for b in self.blocks)
+        return Data(tuple(blocks), self.design.samples(rows))
 
-    def features(self, columns: Ints) -> "Data":
-        return replace(self, counts=self.counts.take(columns, axis=1), domain=self.domain[columns])
+    def features(self, kept: Bools) -> "Data":
+        if kept.all():
+            return self
+        blocks = (
+            replace(block, counts=block.counts.compress(kept[columns], axis=1))
+            for block, columns in self.located()
+        )
+        return replace(self, blocks=tuple(blocks))
 
-    def with_groups_as_covariate(self) -> "Data":
-        return replace(self, covariates=np.column_stack([self.covariates, self.groups]))
+
+def side_by_side(parts: list[Floats]) -> Floats:
+    """Without a copy where there is only one."""
+    return parts[0] if len(parts) == 1 else np.hstack(parts)

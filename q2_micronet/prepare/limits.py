@@ -4,24 +4,23 @@ import os
 import resource
 from pathlib import Path
 
-from q2_micronet.recipe import Recipe
+from q2_micronet.settings.methods import Method
 
 _BYTES_PER_CELL = 80
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def check_size(n_samples: int, n_features: int, recipe: Recipe) -> None:
+def check_size(n_samples: int, n_features: int, method: Method) -> None:
     remedy = "Raise min_prevalence, or set level to sum features by taxonomy."
-    method = recipe.method
     if n_features > method.max_features:
         raise ValueError(
-            f"{n_features:,} features remain, and {recipe.estimator} takes at most "
+            f"{n_features:,} features remain, and {method.name} takes at most "
             f"{method.max_features:,}. {remedy}"
         )
     needed = n_features * (method.bytes_per_pair * n_features + _BYTES_PER_CELL * n_samples)
     if needed > (allowed := _memory_allowed()):
         raise ValueError(
-            f"{n_features:,} features need about {needed / 1e9:.1f} GB in {recipe.estimator}, and "
+            f"{n_features:,} features need about {needed / 1e9:.1f} GB in {method.name}, and "
             f"this process may use {allowed / 1e9:.1f} GB. {remedy}"
         )
 

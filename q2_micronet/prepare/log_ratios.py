@@ -5,8 +5,6 @@ from scipy import sparse
 
 from q2_micronet.arrays import Floats
 from q2_micronet.prepare.data import Data
-from q2_micronet.prepare.tables import is_whole
-from q2_micronet.recipe import Recipe
 
 
 def zero_preserving_clr(counts: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -28,32 +26,3 @@ def centre_domains(values: Floats, data: Data) -> Floats:
     for columns in data.domains():
         centred[:, columns] -= values[:, columns].mean(axis=1, keepdims=True)
     return centred
-
-
-def log_counts(data: Data, recipe: Recipe) -> Floats:
-    """Logarithms of the counts, with their zeros replaced as the recipe says."""
-    logs = np.empty_like(data.counts)
-    for columns in data.domains():
-        counts = data.counts[:, columns]
-        if recipe.zero_replacement == "multiplicative":
-            counts = _bayesian_multiplicative(counts)
-        elif is_whole(counts):
-            counts = counts + recipe.pseudocount
-        else:
-            # Not read counts: adding to them would distort the smallest, so only zeros move.
-            counts = np.where(counts > 0, counts, recipe.pseudocount / 2)
-        logs[:, columns] = np.log(counts)
-    return logs
-
-
-def _bayesian_multiplicative(counts: Floats) -> Floats:
-    """Replace zeros by their posterior mean and keep the ratios of the rest.
-
-    The prior is uniform, with a strength of the square root of the sample's total
-    (Martin-Fernandez et al. 2015). A replacement stays below the smallest observed value.
-    """
-    totals = np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    strength = np.sqrt(totals)
-    share = np.minimum(strength / (counts.shape[1] * (totals + strength)), 0.65 / totals)
-    zeros = counts == 0
-    return np.where(zeros, share * totals, counts * (1 - share * zeros.sum(axis=1, keepdims=True)))

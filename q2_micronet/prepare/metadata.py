@@ -1,15 +1,10 @@
-"""Sample metadata as numbers: covariates, groups, strata and subjects."""
+"""Look up the samples' values in their metadata."""
 
 import numpy as np
 import pandas as pd
 
-from q2_micronet.arrays import Bools, Floats, Ints
-from q2_micronet.messages import Note, counted, listed, note
-from q2_micronet.recipe import Recipe
-from q2_micronet.solvers.regression import basis, residuals
-
-#: Samples that must remain once the covariates have used theirs up.
-_SPARE_SAMPLES = 8
+from q2_micronet.messages import counted, listed
+from q2_micronet.settings.recipe import Contrast
 
 
 def column(
@@ -30,6 +25,9 @@ def column(
             "or drop them with `qiime feature-table filter-samples --m-metadata-file`."
         )
     values = values.loc[samples]
+    if values.index.has_duplicates:
+        repeated = values.index[values.index.duplicated()].unique()
+        raise ValueError(f"The metadata repeats sample IDs: {listed(repeated)}. List each once.")
     blank = samples[values.isna()]
     if len(blank) and not allow_blank:
         raise ValueError(
@@ -37,61 +35,27 @@ def column(
             "Fill it in, or drop them with `qiime feature-table filter-samples --p-where "
             f'"[{name}] IS NOT NULL"`.'
         )
+    if pd.api.types.is_float_dtype(values) and len(infinite := samples[np.isinf(values)]):
+        raise ValueError(
+            f"The column {name!r} is infinite for {counted(len(infinite), 'sample')}: "
+            f"{listed(infinite)}. Give finite numbers."
+        )
     return values
 
 
-def codes(metadata: pd.DataFrame | None, name: str, samples: pd.Index) -> Ints:
-    """A column's categories, numbered."""
-    return pd.factorize(column(metadata, name, samples))[0]
-
-
-def code_covariates(
-    metadata: pd.DataFrame | None, names: tuple[str, ...], samples: pd.Index, groups: Bools | None
-) -> tuple[dict[str, list[float]], list[Note]]:
-    """Numeric columns as they are and categories as indicators, without those that add nothing."""
-    coded: dict[str, Floats] = {}
-    notes = []
-    span = basis(np.empty((len(samples), 0)))
-    for name in names:
-        values = column(metadata, name, samples)
-        if pd.api.types.is_numeric_dtype(values):
-            candidates = values.to_frame()
-        else:
-            candidates = pd.get_dummies(values, prefix=name, prefix_sep="=", drop_first=True)
-        before = len(coded)
-        if before + candidates.shape[1] > len(samples) - _SPARE_SAMPLES and candidates.shape[1]:
-            raise ValueError(
-                f"The covariates up to {name!r} need more columns than {len(samples)} samples can "
-                "support. Leave out some, first those with many categories."
-            )
-        for label in candidates:
-            candidate = candidates[label].to_numpy(dtype=float)
-            if not _within(candidate, span):
-                coded[label], new = candidate, residuals(candidate - candidate.mean(), span)
-                span = np.column_stack([span, new / np.linalg.norm(new)])
-        if len(coded) == before:
-            reason = "constant" if values.nunique() == 1 else "determined by earlier covariates"
-            notes.append(note(f"Dropped the covariate {name!r}: it is {reason}."))
-        if groups is not None and _within(groups.astype(float), span):
-            raise ValueError(
-                f"The covariate {name!r} coincides with the groups, alone or with the covariates "
-                "before it, so its effect cannot be told from theirs. Leave it out."
-            )
-    return {label: values.tolist() for label, values in coded.items()}, notes
-
-
-def _within(values: Floats, span: Floats) -> bool:
-    return bool(np.ptp(values) == 0 or residuals(values, span).std() <= 1e-7 * values.std())
-
-
-def two_groups(values: pd.Series, recipe: Recipe) -> tuple[pd.Series, str, str]:
-    """The group column as text, with the reference's and the comparison's labels in it."""
+def as_labels(values: pd.Series) -> pd.Series:
+    """As text, with blanks kept."""
     numeric = pd.api.types.is_float_dtype(values)
-    labels = values.map(_as_label if numeric else str, na_action="ignore")
-    choices = sorted(labels.dropna().unique())
+    return values.astype(object).map(_as_label if numeric else str, na_action="ignore")
+
+
+def two_groups(values: pd.Series, contrast: Contrast) -> tuple[str, str]:
+    """The reference's and the comparison's labels, as `as_labels` spells them."""
+    spelled = _as_label if pd.api.types.is_float_dtype(values) else str
+    choices = sorted(as_labels(values).dropna().unique())
     named = [
-        None if label is None else _as_label(label) if numeric else str(label)
-        for label in (recipe.reference, recipe.comparison)
+        None if label is None else spelled(label)
+        for label in (contrast.reference, contrast.comparison)
     ]
     for label in named:
         if label is not None and label not in choices:
@@ -108,7 +72,7 @@ def two_groups(values: pd.Series, recipe: Recipe) -> tuple[pd.Series, str, str]:
     reference, comparison = (next(unnamed) if label is None else label for label in named)
     if reference == comparison:
         raise ValueError(f"reference and comparison are both {reference!r}. Name two groups.")
-    return labels, reference, comparison
+    return reference, comparison
 
 
 def _as_label(number: float | str) -> str:

@@ -1,7 +1,9 @@
-"""One feature table, checked, sparse and in a canonical order."""
+"""The first step: read feature tables into a checked, sparse form, in a canonical order."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import biom
@@ -10,7 +12,8 @@ import pandas as pd
 from scipy import sparse
 
 from q2_micronet.arrays import Floats
-from q2_micronet.messages import listed
+from q2_micronet.messages import counted, listed
+from q2_micronet.settings.methods import Kind
 
 #: A DataFrame has samples in rows, as in QIIME 2's own view of a table.
 AnyTable: TypeAlias = biom.Table | pd.DataFrame
@@ -56,11 +59,11 @@ class Table:
         values.sort_indices()
         return cls(values, samples[rows], features[columns])
 
-    @property
+    @cached_property
     def totals(self) -> Floats:
         return np.asarray(self.values.sum(axis=1)).ravel()
 
-    @property
+    @cached_property
     def holds_proportions(self) -> bool:
         """Fractions that sum to at most 100, or to one common total such as a million."""
         if is_whole(self.values.data):
@@ -85,12 +88,54 @@ class Table:
         counts.data = np.concatenate(rows)
         return counts
 
+    def kind_of(self, counts: Floats) -> Kind:
+        """Of any part of `counts()`."""
+        if self.holds_proportions:
+            return Kind.RECOVERED_COUNTS if is_whole(counts) else Kind.PROPORTIONS
+        return Kind.COUNTS if is_whole(counts) else Kind.FRACTIONAL_COUNTS
+
     def digest(self) -> str:
         digest = hashlib.sha256("\0".join([*self.samples, "", *self.features]).encode())
         digest.update(self.values.indptr.astype("<i8").tobytes())
         digest.update(self.values.indices.astype("<i8").tobytes())
         digest.update(self.values.data.astype("<f8").tobytes())
         return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Input:
+    """One table as it was given, such as 16S or ITS, with its taxonomy."""
+
+    name: str
+    table: Table
+    taxonomy: pd.Series | None = None
+    #: How a message says that it concerns this table: '' if there is no other.
+    where: str = ""
+
+
+def read_inputs(
+    table: AnyTable,
+    taxonomy: pd.Series | None = None,
+    extra_tables: Mapping[str, AnyTable] | None = None,
+    extra_taxonomies: Mapping[str, pd.Series] | None = None,
+) -> list[Input]:
+    """Pair each table with its taxonomy: by name where the names agree, else by position."""
+    tables, taxonomies = extra_tables or {}, extra_taxonomies or {}
+    if not taxonomies.keys() <= tables.keys():
+        if len(taxonomies) != len(tables):
+            raise ValueError(
+                f"There are {counted(len(tables), 'extra table')} but {len(taxonomies)} extra "
+                "taxonomies. Give one per table, in the same order or under the same names."
+            )
+        taxonomies = dict(zip(tables, taxonomies.values()))
+    inputs = [Input("table-1", Table.read(table), taxonomy, " in table-1" if tables else "")]
+    for number, (key, extra) in enumerate(tables.items(), 2):
+        # QIIME 2 numbers the members of a collection that has no names.
+        name = f"table-{number}" if str(key) == str(number - 2) else str(key)
+        if name in (own.name for own in inputs):
+            raise ValueError(f"Two tables are named {name!r}. Rename the extra one.")
+        inputs.append(Input(name, Table.read(extra), taxonomies.get(key), f" in {name}"))
+    return inputs
 
 
 def is_whole(values: Floats) -> bool:

@@ -36,21 +36,27 @@ def names(taxon: str) -> list[str]:
 
 def are_lineages(ids: Sequence[str]) -> bool:
     """Whether feature IDs are those of a collapsed table. Some may be just 'Unassigned'."""
-    return 2 * sum(len(split(id_)) > 1 or bool(_PREFIX.match(id_)) for id_ in ids) > len(ids)
+    marked = (id_ for id_ in ids if ";" in id_ or "__" in id_)
+    return 2 * sum(len(split(id_)) > 1 or bool(_PREFIX.match(id_)) for id_ in marked) > len(ids)
+
+
+def known(features: Sequence[str], taxonomy: pd.Series | None) -> list[str]:
+    """Each feature's lineage: from the taxonomy, else from its ID, else ''."""
+    if taxonomy is None or not features:
+        return list(features) if are_lineages(features) else [""] * len(features)
+    lineages = dict(zip(taxonomy.index.astype(str), taxonomy.fillna("").astype(str)))
+    return [lineages.get(feature, "") for feature in features]
 
 
 def look_up(features: Sequence[str], taxonomy: pd.Series | None) -> list[str]:
-    """Each feature's lineage: from the taxonomy, else from its ID, else ''."""
-    if taxonomy is None:
-        return list(features) if are_lineages(features) else [""] * len(features)
-    known = dict(zip(taxonomy.index.astype(str), taxonomy.fillna("").astype(str)))
-    missing = [feature for feature in features if feature not in known]
-    if missing:
+    """As `known`, but a taxonomy must list every feature."""
+    listing = set(features if taxonomy is None else taxonomy.index.astype(str))
+    if missing := [feature for feature in features if feature not in listing]:
         raise ValueError(
             f"The taxonomy lacks {counted(len(missing), 'feature')}: {listed(missing)}. Give the "
             "taxonomy made for this table, or none if the feature IDs are already lineages."
         )
-    return [known[feature] for feature in features]
+    return known(features, taxonomy)
 
 
 def collapse(taxa: Sequence[str], level: int) -> list[str]:

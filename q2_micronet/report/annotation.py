@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from q2_micronet.analysis.comparison import group_names
 from q2_micronet.messages import counted, listed, note
 from q2_micronet.network import Network
 from q2_micronet.prepare.taxonomy import are_lineages, groups_by_level, labels, look_up, rank_name
@@ -14,7 +13,8 @@ from q2_micronet.prepare.taxonomy import are_lineages, groups_by_level, labels, 
 def with_taxonomy(network: Network, taxonomy: pd.Series | None) -> Network:
     """Lineages from `taxonomy`, else the nodes' own, else their IDs if those are lineages."""
     ids, own = list(network.nodes.index), network.nodes["taxon"].fillna("")
-    collapsed = are_lineages(ids) or network.model.get("recipe", {}).get("level") is not None
+    origin = network.record.origin
+    collapsed = are_lineages(ids) or any(own.level for own in (origin.sources if origin else ()))
     if collapsed:
         own = own.mask(own == "", network.nodes.index.to_series())
     taxa = list(own)
@@ -24,8 +24,7 @@ def with_taxonomy(network: Network, taxonomy: pd.Series | None) -> Network:
         taxa = look_up(ids, taxonomy)
     if taxa == list(network.nodes["taxon"]):
         return network
-    nodes = network.nodes.assign(taxon=taxa, label=labels(ids, taxa))
-    return Network(nodes, network.edges, network.model)
+    return network.but(nodes=network.nodes.assign(taxon=taxa, label=labels(ids, taxa)))
 
 
 def with_metadata(network: Network, metadata: pd.DataFrame | None) -> tuple[Network, list[str]]:
@@ -42,9 +41,9 @@ def with_metadata(network: Network, metadata: pd.DataFrame | None) -> tuple[Netw
     taken = {*network.nodes, network.nodes.index.name}
     metadata = metadata.rename(columns=lambda name: f"{name}{' (metadata)' * (name in taken)}")
     message = f"The feature metadata lacks {counted(len(missing), 'feature')}, left blank here."
-    model = network.model_with([note(message, missing)] if len(missing) else [])
+    record = network.record.after("page", [note("page", message, missing)] if len(missing) else [])
     nodes = network.nodes.join(metadata.reindex(network.nodes.index))
-    return Network(nodes, network.edges, model), list(metadata)
+    return network.but(nodes=nodes, record=record), list(metadata)
 
 
 def ranks(network: Network) -> dict[int, pd.Series]:
@@ -83,28 +82,30 @@ def sign_names(network: Network) -> tuple[str, str]:
     """What a positive and a negative weight are called."""
     if not network.is_differential:
         return "positive", "negative"
-    _, comparison = group_names(network)
+    _, comparison = network.record.groups
     return f"more positive in {comparison}", f"more negative in {comparison}"
 
 
 def edge_meaning(network: Network) -> str:
     if not network.is_differential:
         return "An edge joins two features that go together (positive) or apart (negative)."
-    reference, comparison = group_names(network)
+    reference, comparison = network.record.groups
     return f"An edge joins two features whose association changes from {reference} to {comparison}."
 
 
 def overview(network: Network) -> dict[str, Any]:
     """The facts at the top of a page about one network."""
-    model, weights = network.model, network.edges["weight"]
-    facts = {"method": model.get("method", "unknown")}
+    record, weights = network.record, network.edges["weight"]
+    facts: dict[str, Any] = {"method": record.method}
     if network.is_differential:
-        facts["change"] = " to ".join(group_names(network))
-    if "n_samples" in model:
-        facts["samples"] = model["n_samples"]
+        facts["change"] = " to ".join(network.record.groups)
+    if record.origin and record.origin.group_network is not None:
+        facts["group"] = record.groups[record.origin.group_network]
+    if record.n_samples is not None:
+        facts["samples"] = record.n_samples
     positive, negative = sign_names(network)
     facts |= {"features": len(network.nodes), "edges": len(weights)}
     facts |= {positive: (weights > 0).sum(), negative: (weights < 0).sum()}
-    if not model.get("convergence", {}).get("converged", True):
+    if record.convergence and not record.convergence.converged:
         facts["converged"] = "no"
     return facts

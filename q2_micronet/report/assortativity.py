@@ -12,6 +12,8 @@ from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import overview, ranks, with_metadata, with_taxonomy
 from q2_micronet.report.charts import Part
 from q2_micronet.report.page import Section, as_text, table, write_page
+from q2_micronet.settings.analyses import Mixing
+from q2_micronet.settings.recipe import Seeded
 
 _COLUMNS = [
     *("level", "coefficient", "p_value", "n_nodes", "n_groups", "rank"),
@@ -27,8 +29,8 @@ def assortativity(
     network: Network,
     taxonomy: pd.Series | None = None,
     feature_metadata: pd.DataFrame | None = None,
-    permutations: int = 100_000,
-    random_seed: int = 0,
+    permutations: int = Mixing.permutations,
+    random_seed: int = Seeded.random_seed,
 ) -> None:
     network, columns = with_metadata(with_taxonomy(network, taxonomy), feature_metadata)
     groupings: list[tuple[int | str, str, pd.Series]]
@@ -54,7 +56,7 @@ def assortativity(
         )
     sections = [Section("Coefficients", text, items), *_details(defined)]
     facts = overview(network) | {"shuffles": permutations}
-    write_page(output_dir, "Assortativity", facts, sections, network.notes)
+    write_page(output_dir, "Assortativity", facts, sections, network.record.notes_for())
 
 
 def _groups(values: pd.Series) -> pd.Series:

@@ -15,11 +15,14 @@ from q2_micronet.report.annotation import edge_meaning, labelled_pairs
 from q2_micronet.report.colours import Colouring
 from q2_micronet.report.page import Section, table, write_page
 from q2_micronet.report.side_by_side import edge_classes, panels, titles, union_of
+from q2_micronet.settings.recipe import Seeded
 
 _MOST_PATTERNS = 12
 
 
-def compare(output_dir: str | Path, networks: dict[str, Network], random_seed: int = 0) -> None:
+def compare(
+    output_dir: str | Path, networks: dict[str, Network], random_seed: int = Seeded.random_seed
+) -> None:
     networks = named(networks)
     if len(networks) < 2:
         raise ValueError("A comparison needs at least 2 networks, but 1 was given. Give more.")
@@ -28,9 +31,9 @@ def compare(output_dir: str | Path, networks: dict[str, Network], random_seed: i
     notes = merged_notes(networks)
     if len(partial := union.nodes.index.difference(common)):
         message = f"Some networks lack {counted(len(partial), 'feature')}, and so all their edges."
-        notes.append(note(message, partial))
+        notes.append(note("page", message, partial))
     notes += [
-        note(f"{name}: {edge_meaning(network)}")
+        note("page", f"{name}: {edge_meaning(network)}")
         for name, network in networks.items()
         if network.is_differential
     ]

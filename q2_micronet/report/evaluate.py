@@ -69,12 +69,12 @@ def _mismatches(name: str, network: Network, truth: Network) -> list[Note]:
     notes = []
     if len(lacking := truth.nodes.index.difference(network.nodes.index)):
         message = f"{name} lacks {counted(len(lacking), 'feature')}; their edges count as missed."
-        notes.append(note(message, lacking))
+        notes.append(note("page", message, lacking))
     if len(extra := network.nodes.index.difference(truth.nodes.index)):
         message = f"The truth lacks {counted(len(extra), 'feature')} of {name}, left unjudged."
-        notes.append(note(message, extra))
+        notes.append(note("page", message, extra))
     if network.is_differential != truth.is_differential:
-        notes.append(note(f"Of {name} and the truth, only one is a differential network."))
+        notes.append(note("page", f"Of {name} and the truth, only one is a differential network."))
     return notes
 
 

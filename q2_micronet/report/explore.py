@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from q2_micronet.files.folder import DROPPED
 from q2_micronet.files.graphml import write_graphml
 from q2_micronet.network import Network
+from q2_micronet.record import Origin, Selection
 from q2_micronet.report import charts
 from q2_micronet.report.annotation import (
     edge_meaning,
@@ -19,8 +21,9 @@ from q2_micronet.report.colours import is_numeric
 from q2_micronet.report.drawing import by_node_column, by_rank, drawing, uniform
 from q2_micronet.report.layout import layout
 from q2_micronet.report.node_roles import hub_sections, topology_sections
-from q2_micronet.report.page import Section, as_text, table, write_page
+from q2_micronet.report.page import Section, as_text, table, write_page, write_spreadsheet
 from q2_micronet.report.print_figure import write_figures
+from q2_micronet.settings.recipe import Seeded
 
 _DOWNLOADS = {
     "Figure (SVG)": "network.svg",
@@ -36,7 +39,7 @@ def explore(
     network: Network,
     taxonomy: pd.Series | None = None,
     feature_metadata: pd.DataFrame | None = None,
-    random_seed: int = 0,
+    random_seed: int = Seeded.random_seed,
 ) -> None:
     if network.nodes.empty:
         raise ValueError(
@@ -56,13 +59,15 @@ def explore(
 
     edges = network.edges.sort_values("weight", key=abs, ascending=False, kind="stable")
     by_degree = nodes.sort_values("degree", ascending=False, kind="stable")
+    dropped = network.inventory.dropped
+    downloads = _DOWNLOADS | ({"Dropped features (TSV)": DROPPED} if len(dropped) else {})
     sections = [
-        Section("Network", _how_to_read(network), [drawn], _DOWNLOADS),
+        Section("Network", _how_to_read(network), [drawn], downloads),
         *topology_sections(network, levels),
         *hub_sections(network),
         Section(
             "Edges",
-            f"Strongest first; click a heading to sort. Weight: {network.model.get('weight', '')}",
+            f"Strongest first; click a heading to sort. Weight: {network.record.weight}",
             [table(labelled_pairs(nodes, edges), "edges.tsv")],
         ),
         Section(
@@ -70,9 +75,12 @@ def explore(
             "Prevalence is the share of samples with the feature; degree is its number of edges.",
             [table(by_degree.reset_index(), "nodes.tsv")],
         ),
-        *_fit_sections(network),
+        *_selection_sections(network.record.selection),
+        *_settings_sections(network.record.origin),
     ]
     write_page(output_dir, "Network explorer", overview(network), sections, network.notes)
+    if len(dropped):
+        write_spreadsheet(dropped, Path(output_dir, DROPPED))
     write_figures(network, drawn, Path(output_dir))
     write_graphml(network, Path(output_dir, "network.graphml"))
 
@@ -89,36 +97,36 @@ def _how_to_read(network: Network) -> str:
     return text
 
 
-def _fit_sections(network: Network) -> list[Section]:
-    """The selection curve and the settings; imported networks have neither."""
-    sections = []
-    selection = network.model.get("selection") or {}
-    if selection.get("path"):
-        path = pd.DataFrame(selection["path"]).sort_values("x")
-        chosen = selection.get("chosen")
-        marks = [charts.rule("x", chosen, f"chosen: {as_text(chosen)}")] if chosen else []
-        x = charts.axis(selection["x_label"], type="log", minorloglabels="complete")
-        curves = [
-            charts.line(path["x"], path[column]) | {"mode": "lines+markers"}
-            for column in ("y", "edges")
-        ]
-        text = (
-            f"The rule that set the number of edges was '{selection['rule']}'. The curves show "
-            "its criterion, and the size of the network, at each value that was tried."
+def _selection_sections(selection: Selection | None) -> list[Section]:
+    if selection is None or not selection.path:
+        return []
+    path, chosen = pd.DataFrame(map(vars, selection.path)).sort_values("x"), selection.chosen
+    marks = [charts.rule("x", chosen, f"chosen: {as_text(chosen)}")] if chosen else []
+    x = charts.axis(selection.x_label, type="log", minorloglabels="complete")
+    figures = [
+        charts.figure(
+            [charts.line(path["x"], path[column]) | {"mode": "lines+markers"}],
+            x,
+            title,
+            shapes=marks,
         )
-        figures = [
-            charts.figure([curve], x, title, shapes=marks)
-            for curve, title in zip(curves, (selection["y_label"], "Edges"))
-        ]
-        sections.append(Section("Selection", text, [charts.chart(shown) for shown in figures]))
+        for column, title in (("y", selection.y_label), ("edges", "Edges"))
+    ]
+    text = (
+        f"The rule that set the number of edges was '{selection.rule}'. The curves show its "
+        "criterion, and the size of the network, at each value that was tried."
+    )
+    return [Section("Selection", text, [charts.chart(shown) for shown in figures])]
+
+
+def _settings_sections(origin: Origin | None) -> list[Section]:
+    if origin is None:
+        return []
     used = {
         name: ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        for name, value in network.model.get("recipe", {}).items()
-        # The design holds each sample's covariates, and pages get passed around.
-        if name != "design" and value not in (None, [], ())
+        for name, value in origin.settings.items()
+        if value not in (None, [], ())
     }
-    if used:
-        settings = pd.DataFrame({"setting": list(used), "value": list(used.values())})
-        text = "The settings stored with the network. Not every method uses all of them."
-        sections.append(Section("Settings", text, [table(settings, "settings.tsv")]))
-    return sections
+    settings = pd.DataFrame({"setting": list(used), "value": list(used.values())})
+    text = "The settings that this network was estimated with."
+    return [Section("Settings", text, [table(settings, "settings.tsv")])]

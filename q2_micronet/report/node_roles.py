@@ -6,6 +6,7 @@ import pandas as pd
 from q2_micronet.analysis.topology import UNASSIGNED
 from q2_micronet.messages import counted
 from q2_micronet.network import Network
+from q2_micronet.record import TopologySummary
 from q2_micronet.report import charts, colours
 from q2_micronet.report.charts import Part
 from q2_micronet.report.drawing import by_node_column, telling_first
@@ -28,19 +29,19 @@ _STATISTICS = (
 
 
 def topology_sections(network: Network, levels: dict[int, pd.Series]) -> list[Section]:
-    summary = network.model.get("topology")
+    summary = network.record.topology
     if summary is None:
         return []
     text = "Blank where undefined. Path length is the mean over the pairs that some path joins."
-    if summary["natural_connectivity_estimated"]:
+    if summary.natural_connectivity_estimated:
         text += " Natural connectivity is an estimate, because the network is large."
-    statistics = pd.DataFrame([summary])[list(_STATISTICS)]
+    statistics = pd.DataFrame([vars(summary)])[list(_STATISTICS)]
     whole = Section("Whole network", text, [table(statistics, "statistics.tsv")])
     nodes = network.nodes[network.nodes["module"] != UNASSIGNED]
     if nodes.empty:
         return [whole]
 
-    basis = "positive edges" if summary["negative_edges"] == "ignore" else "edges of either sign"
+    basis = "positive edges" if summary.negative_edges == "ignore" else "edges of either sign"
     text = (
         f"Modules are groups of features densely joined by {basis}. Zi says how well a feature is "
         "connected within its module, and Pi how evenly its edges spread over modules; features "
@@ -54,20 +55,20 @@ def topology_sections(network: Network, levels: dict[int, pd.Series]) -> list[Se
     return [Section("Modules and roles", text, items), whole]
 
 
-def _zi_pi(nodes: pd.DataFrame, summary: dict[str, float]) -> Part:
+def _zi_pi(nodes: pd.DataFrame, summary: TopologySummary) -> Part:
     colouring, traces = by_node_column("role", nodes["role"]), []
     for code in np.unique(colouring["codes"]):
         key, own = colouring["keys"][code], nodes[colouring["codes"] == code]
         hover = own["label"] + "\n" + own["module"]
         traces.append(charts.points(own["pi"], own["zi"], hover, key["colour"], key["name"]))
-    zi = [*nodes["zi"], summary["zi_threshold"]]
+    zi = [*nodes["zi"], summary.zi_threshold]
     return charts.figure(
         traces,
         charts.share_axis("Participation among modules (Pi)"),
         charts.axis("Within-module degree (Zi)", range=[min(zi) - 0.5, max(zi) + 0.7]),
         shapes=[
-            charts.rule("x", summary["pi_threshold"], colour=colours.DARK),
-            charts.rule("y", summary["zi_threshold"], colour=colours.DARK),
+            charts.rule("x", summary.pi_threshold, colour=colours.DARK),
+            charts.rule("y", summary.zi_threshold, colour=colours.DARK),
         ],
         height=400,
     )

@@ -17,6 +17,8 @@ from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import overview
 from q2_micronet.report.charts import Part
 from q2_micronet.report.page import Section, table, write_page, write_spreadsheet
+from q2_micronet.settings.analyses import Removal
+from q2_micronet.settings.recipe import Seeded
 
 _MEASURES = {
     "largest_component": "Largest component (share of nodes)",
@@ -32,15 +34,12 @@ _ORDERS = {
 def robustness(
     output_dir: str | Path,
     network: Network,
-    n_removals: int = 20,
-    n_nulls: int = 100,
-    random_seed: int = 0,
+    n_removals: int = Removal.n_removals,
+    n_nulls: int = Removal.n_nulls,
+    random_seed: int = Seeded.random_seed,
 ) -> None:
-    if min(n_removals, n_nulls) < 1:
-        raise ValueError(
-            f"n_removals is {n_removals} and n_nulls is {n_nulls}. Ask for at least 1 of each."
-        )
-    linked, notes = int((network.nodes["degree"] > 0).sum()), list(network.notes)
+    Removal(n_removals, n_nulls)
+    linked, notes = int((network.nodes["degree"] > 0).sum()), network.record.notes_for()
     if network.edges.empty:
         empty = Section("No edges", "This network has no edges, so it has nothing to lose.")
         write_page(output_dir, "Robustness", overview(network), [empty], notes)
@@ -50,9 +49,11 @@ def robustness(
             f"With over {EXACT_UP_TO} connected features, natural connectivity is estimated from "
             f"random probes, and path length from {PATH_SOURCES} starting nodes."
         )
-        notes.append(note(message))
+        notes.append(note("page", message))
     if network.is_differential:
-        notes.append(note("Edges here are changes: this page describes how those are arranged."))
+        notes.append(
+            note("page", "Edges here are changes: this page describes how those are arranged.")
+        )
     curves = removal_curves(network, n_removals, random_seed)
     removal = Section(
         "Removing nodes",

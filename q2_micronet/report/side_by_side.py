@@ -6,6 +6,7 @@ import pandas as pd
 from q2_micronet.analysis.comparison import all_nodes, weights_by_network
 from q2_micronet.messages import counted
 from q2_micronet.network import Network
+from q2_micronet.record import Record
 from q2_micronet.report import colours
 from q2_micronet.report.annotation import with_taxonomy
 from q2_micronet.report.colours import Colouring
@@ -19,15 +20,15 @@ def union_of(networks: dict[str, Network]) -> tuple[Network, pd.DataFrame]:
     weights = weights_by_network(networks)
     edges = weights.add_prefix("weight in ").reset_index()
     edges.insert(2, "weight", weights.abs().max(axis=1).to_numpy())
-    union = with_taxonomy(Network.build(all_nodes(networks), edges, {}), None)
+    union = with_taxonomy(Network.build(all_nodes(networks), edges, Record("union")), None)
     return union, weights.reset_index(drop=True)
 
 
 def panels(union: Network, colourings: list[Colouring], titles: list[str], seed: int) -> Item:
     """One panel per edge colouring. Lines and nodes are of one size, since colour is the point."""
     places = layout(len(union.nodes), union.pairs, seed)
-    level = Network(union.nodes.assign(size=0), union.edges.assign(width=1), union.model)
-    drawn = drawing(level, places, [uniform(union)], colourings, ["size"], "width")
+    even = union.but(nodes=union.nodes.assign(size=0), edges=union.edges.assign(width=1))
+    drawn = drawing(even, places, [uniform(union)], colourings, ["size"], "width")
     drawn["sizes"][0]["diameters"] *= 1.5
     edges = drawn["edges"].drop(columns=["weight", "width"])
     return drawn | {

@@ -1,13 +1,13 @@
 """The page on which edges to trust."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from q2_micronet.analysis.filtering import has_stability
 from q2_micronet.network import Network
+from q2_micronet.record import ResamplingSummary
 from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import (
     edge_meaning,
@@ -29,7 +29,7 @@ _SCHEMES = {
     "half": "Each replicate refits the network to half of the samples, which is a severe test.",
     "bootstrap": (
         "Each replicate refits the network to samples drawn with replacement. Repeated samples "
-        "look like signal, so replicates tend to have more edges, which flatters stability."
+        "look like evidence, so replicates have more edges and stability is too high."
     ),
 }
 
@@ -40,21 +40,23 @@ def stability(output_dir: str | Path, network: Network) -> None:
             "This network's edges have no stability. Run `qiime micronet bootstrap` on it first."
         )
     network = with_taxonomy(network, None)
-    resampling = network.model.get("resampling", {})
+    resampling = network.record.resampling
     facts = overview(network)
     if resampling:
-        facts["replicates"] = f"{resampling['succeeded']:,} of {resampling['requested']:,}"
-        facts["reproducibility"] = resampling["reproducibility"]
+        facts["replicates"] = f"{resampling.succeeded:,} of {resampling.requested:,}"
+        facts["reproducibility"] = resampling.reproducibility
     sections = [_distribution(network, resampling)]
     if not network.edges.empty:
         sections += [_drawn(network), _intervals(network), *hub_sections(network)]
     sections += [*_prevalence(network), *_missed(network, resampling)]
-    write_page(output_dir, "Edge stability", facts, sections, network.notes)
+    write_page(
+        output_dir, "Edge stability", facts, sections, network.record.notes_for("resampling")
+    )
 
 
-def _distribution(network: Network, resampling: dict[str, Any]) -> Section:
+def _distribution(network: Network, resampling: ResamplingSummary | None) -> Section:
     text = "An edge's stability is the share of replicates that chose it. "
-    text += _SCHEMES.get(resampling.get("scheme", ""), "")
+    text += _SCHEMES.get(resampling.scheme, "") if resampling else ""
     items = []
     if network.edges.empty:
         text += " This network has no edges."
@@ -69,7 +71,7 @@ def _distribution(network: Network, resampling: dict[str, Any]) -> Section:
         items.append(charts.chart(shown, "Stability of the network's edges"))
     if resampling:
         sizes = charts.against_null(
-            resampling["n_edges"], len(network.edges), "Edges", "Replicates", "the network"
+            resampling.n_edges, len(network.edges), "Edges", "Replicates", "the network"
         )
         items.append(charts.chart(sizes, "Size of the replicates"))
         text += " Replicates much larger than the network overstate it; smaller ones understate it."
@@ -106,7 +108,7 @@ def _intervals(network: Network) -> Section:
 
 def _interval_figure(network: Network, edges: pd.DataFrame) -> Part:
     names = edges["source_label"] + " and " + edges["target_label"]
-    signs, traces = by_sign(Network(network.nodes, edges, network.model)), []
+    signs, traces = by_sign(network.but(edges=edges)), []
     for code, key in enumerate(signs["keys"]):
         rows = np.flatnonzero(signs["codes"] == code)
         own = edges.iloc[rows]
@@ -148,10 +150,12 @@ def _prevalence(network: Network) -> list[Section]:
     return [Section("Prevalence", text, items)]
 
 
-def _missed(network: Network, resampling: dict[str, Any]) -> list[Section]:
-    if not resampling:
+def _missed(network: Network, resampling: ResamplingSummary | None) -> list[Section]:
+    if resampling is None or resampling.missed is None:
         return []
-    pairs = pd.DataFrame(resampling["missed"], columns=["source", "target", "stability", "weight"])
+    pairs = pd.DataFrame(
+        map(vars, resampling.missed), columns=["source", "target", "stability", "weight"]
+    )
     pairs = pairs.sort_values("stability", ascending=False, kind="stable")
     text = (
         "Pairs that replicates chose although the network lacks them. One with high stability "

@@ -1,7 +1,6 @@
 """A simulated study: table, taxonomy and true network."""
 
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,25 +11,53 @@ from q2_micronet.arrays import Floats, generator
 from q2_micronet.network import Network
 from q2_micronet.prepare.tables import AnyTable, Table
 from q2_micronet.prepare.taxonomy import labels
+from q2_micronet.record import Record
+from q2_micronet.settings.simulation import Rewiring, Simulation
 from q2_micronet.simulation import graphs, models
-from q2_micronet.simulation.settings import Simulation
 from q2_micronet.solvers.regression import correlation
 
 _NODES_PER_GROUP = {"p__Phylum": 16, "c__Class": 8, "o__Order": 4, "f__Family": 2}
 
 
 def strengths_of(plan: Simulation) -> Floats:
-    if plan.min_strength > plan.max_strength:
-        raise ValueError("min_strength is above max_strength. Swap them.")
     strength, rng = (plan.min_strength, plan.max_strength), generator(plan.random_seed, 0)
     return graphs.graph(plan.graph, plan.n_features, rng, strength, plan.width, plan.density)
 
 
 def simulate(
-    template: AnyTable | None = None, **settings: Any
+    template: AnyTable | None = None,
+    *,
+    n_samples: int = Simulation.n_samples,
+    n_features: int = Simulation.n_features,
+    graph: str = Simulation.graph,
+    model: str = Simulation.model,
+    min_strength: float = Simulation.min_strength,
+    max_strength: float = Simulation.max_strength,
+    width: int | None = Simulation.width,
+    density: float | None = Simulation.density,
+    depth: int = Simulation.depth,
+    depth_spread: float = Simulation.depth_spread,
+    absence: float = Simulation.absence,
+    random_seed: int = Simulation.random_seed,
 ) -> tuple[pd.DataFrame, pd.Series, Network]:
-    """A table with samples in rows, its taxonomy, and the true network."""
-    plan = Simulation(**settings)
+    """A table with samples in rows, its taxonomy, and the true network.
+
+    Args:
+        template: A real table whose most prevalent features and depths are imitated.
+        n_samples: How many samples.
+        n_features: How many features.
+        graph: The shape of the true network; 'none' gives pure noise.
+        model: 'realistic' read counts, 'logistic-normal' proportions, or a 'hurdle-' model.
+        min_strength: The weakest edge, in the precision matrix.
+        max_strength: The strongest edge.
+        width: A band's reach, or the number of nearest neighbours.
+        density: The chance of an edge in a random graph, or within a block.
+        depth: The median number of reads in a sample.
+        depth_spread: The standard deviation of log depth.
+        absence: The mean share of samples from which a feature is truly absent.
+        random_seed: The same seed gives the same study.
+    """
+    plan = Simulation.among(locals())
     strengths = strengths_of(plan)
     if plan.model.startswith("hurdle-"):
         _refuse_template(template, plan)
@@ -44,31 +71,51 @@ def simulate(
         precision = graphs.precision(strengths)
         values = _gaussian_table(plan, precision, template, group=0)
         weights = -correlation(precision)
-    return _study(plan, values, strengths, weights, {"weight": "The true partial correlation."})
+    return _study(
+        plan, values, strengths, weights, Record("truth", "The true partial correlation.")
+    )
 
 
 def simulate_groups(
     template: AnyTable | None = None,
-    rewiring: float = 0.1,
-    n_comparison: int | None = None,
-    depth_ratio: float = 1.0,
-    **settings: Any,
+    rewiring: float = Rewiring.rewiring,
+    n_comparison: int | None = Rewiring.n_comparison,
+    depth_ratio: float = Rewiring.depth_ratio,
+    *,
+    n_samples: int = Simulation.n_samples,
+    n_features: int = Simulation.n_features,
+    graph: str = Simulation.graph,
+    model: str = Simulation.model,
+    min_strength: float = Simulation.min_strength,
+    max_strength: float = Simulation.max_strength,
+    width: int | None = Simulation.width,
+    density: float | None = Simulation.density,
+    depth: int = Simulation.depth,
+    depth_spread: float = Simulation.depth_spread,
+    absence: float = Simulation.absence,
+    random_seed: int = Simulation.random_seed,
 ) -> tuple[pd.DataFrame, pd.Series, Network, pd.Series]:
-    """As `simulate`, for two groups whose graphs differ; also gives each sample's group."""
-    plan = Simulation(**settings)
+    """As `simulate`, for two groups whose graphs differ; also gives each sample's group.
+
+    Args:
+        rewiring: The share of edges that move; 0 gives identical groups.
+        n_comparison: Samples in the treated group; `n_samples` by default.
+        depth_ratio: How many times deeper the treated group is read.
+    """
+    plan, change = Simulation.among(locals()), Rewiring(rewiring, n_comparison, depth_ratio)
     if plan.model.startswith("hurdle-"):
         raise ValueError("Two groups need a Gaussian model. Use realistic or logistic-normal.")
     before = strengths_of(plan)
-    after = graphs.rewired(before, rewiring, generator(plan.random_seed, 3))
-    second = replace(plan, n_samples=n_comparison or plan.n_samples)
+    after = graphs.rewired(before, change.rewiring, generator(plan.random_seed, 3))
+    second = replace(plan, n_samples=change.n_comparison or plan.n_samples)
     precisions = graphs.precision(before, after), graphs.precision(after, before)
     blocks = [
         _gaussian_table(plan, precisions[0], template, 0),
-        _gaussian_table(second, precisions[1], template, 1, depth_ratio),
+        _gaussian_table(second, precisions[1], template, 1, change.depth_ratio),
     ]
     weights = np.clip(correlation(precisions[0]) - correlation(precisions[1]), -1, 1)
-    model = {"weight": "The true change in partial correlation.", "differential": True}
-    table, taxonomy, truth = _study(plan, np.vstack(blocks), before, weights, model)
+    record = Record("truth", "The true change in partial correlation.", differential=True)
+    table, taxonomy, truth = _study(plan, np.vstack(blocks), before, weights, record)
     groups = np.repeat(["control", "treated"], [len(block) for block in blocks])
     return table, taxonomy, truth, pd.Series(groups, table.index, name="group")
 
@@ -118,7 +165,7 @@ def _refuse_template(template: AnyTable | None, plan: Simulation) -> None:
 
 
 def _study(
-    plan: Simulation, values: Floats, strengths: Floats, weights: Floats, model: dict[str, Any]
+    plan: Simulation, values: Floats, strengths: Floats, weights: Floats, record: Record
 ) -> tuple[pd.DataFrame, pd.Series, Network]:
     features, samples = _ids("F", plan.n_features), _ids("S", len(values))
     taxonomy = pd.Series(_lineages(strengths), features.rename("Feature ID"), name="Taxon")
@@ -135,7 +182,7 @@ def _study(
     truth = Network.build(
         nodes,
         pd.DataFrame(edges).assign(weight=weights[first, second]),
-        {"method": "truth", "simulation": asdict(plan), **model},
+        replace(record, others={"simulation": asdict(plan)}),
     )
     return pd.DataFrame(values, samples, features), taxonomy, truth
 

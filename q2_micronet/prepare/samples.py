@@ -1,0 +1,91 @@
+"""The second step: choose the samples, and keep the reason for each that is left out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from q2_micronet.arrays import Bools
+from q2_micronet.messages import Note, counted, note
+from q2_micronet.network import SAMPLE_COLUMNS
+from q2_micronet.prepare.data import MIN_SAMPLES
+from q2_micronet.prepare.metadata import as_labels, column, two_groups
+from q2_micronet.prepare.tables import Input
+from q2_micronet.settings.recipe import Contrast, Preparation
+
+
+class SampleChoice:
+    """Starts with every sample of any table. Each method drops some, or refuses the study."""
+
+    def __init__(self, inputs: Sequence[Input], settings: Preparation) -> None:
+        self.notes: list[Note] = []
+        self._settings = settings
+        self._ids = pd.Index(sorted({id_ for own in inputs for id_ in own.table.samples}))
+        self._reasons = np.full(len(self._ids), "", dtype=object)
+        self._groups: pd.Series | None = None
+        for own in inputs:
+            self._keep_deep(own)
+        self.check_enough()
+
+    @property
+    def kept(self) -> pd.Index:
+        return self._ids[self._reasons == ""]
+
+    def drop(self, which: Bools, reason: str) -> None:
+        """`which` has one entry for each sample that is still kept."""
+        if count := int(which.sum()):
+            self._reasons[np.flatnonzero(self._reasons == "")[which]] = reason
+            self.notes.append(
+                Note("samples", f"Dropped {counted(count, 'sample')} {reason}.", count)
+            )
+
+    def _keep_deep(self, own: Input) -> None:
+        table, least = own.table, self._settings.min_depth
+        self.drop(~self.kept.isin(table.samples), f"not found{own.where}")
+        totals = table.totals[table.samples.get_indexer(self.kept)]
+        self.drop(totals == 0, f"with no reads{own.where}")
+        if not table.holds_proportions:
+            reason = f"with fewer than {least:,} reads{own.where} (min_depth)"
+            self.drop(totals[totals > 0] < least, reason)
+        elif least > 1:
+            raise ValueError(
+                f"min_depth counts reads, but the values{own.where} are proportions. Leave "
+                "min_depth at 1."
+            )
+
+    def keep_groups(self, metadata: pd.DataFrame | None, contrast: Contrast) -> Contrast:
+        """Keep the two groups that are compared; gives the contrast with both named."""
+        values = column(metadata, contrast.group_column, self.kept, allow_blank=True)
+        reference, comparison = names = two_groups(values, contrast)
+        if contrast.reference is None and contrast.comparison is None:
+            message = f"{reference!r} is the reference group, being first in alphabetical order."
+            self.notes.append(note("design", message))
+        labels = as_labels(values)
+        inside = labels.isin(names).to_numpy()
+        self.drop(~inside, f"in neither {reference!r} nor {comparison!r}")
+        self._groups = labels[inside].astype(pd.CategoricalDtype(names))
+        self.check_enough()
+        return replace(contrast, reference=reference, comparison=comparison)
+
+    def check_enough(self) -> None:
+        sizes = {"": len(self.kept)}
+        if self._groups is not None:
+            counts = self._groups[self.kept].value_counts(sort=False)
+            sizes = {f" in group {name!r}": size for name, size in counts.items()}
+        for where, size in sizes.items():
+            if size < MIN_SAMPLES:
+                causes = [own.message for own in self.notes if own.kind == "samples"]
+                remedy = "Lower min_depth, or add" if self._settings.min_depth > 1 else "Add"
+                raise ValueError(
+                    f"Only {counted(size, 'sample')} can be used{where}; a network needs "
+                    f"{MIN_SAMPLES}. {' '.join([*causes, remedy])} samples."
+                )
+
+    def table(self, design: dict[str, pd.Series]) -> pd.DataFrame:
+        """The rows of samples.tsv. The design's values are blank for dropped samples."""
+        columns = dict(zip(SAMPLE_COLUMNS, (self._ids, self._reasons == "", self._reasons)))
+        for name, values in design.items():
+            blank = "" if values.dtype == object else np.nan
+            columns[name] = values.reindex(self._ids, fill_value=blank).to_numpy()
+        return pd.DataFrame(columns)

@@ -1,0 +1,129 @@
+"""How a network was made. `files/model_json.py` stores this as model.json."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from q2_micronet.messages import Note, NoteKind
+from q2_micronet.settings.analyses import EdgeFilter
+
+
+@dataclass(frozen=True)
+class Source:
+    """One of the tables that a network was fitted to."""
+
+    name: str
+    digest: str
+    #: The taxonomic level that its features were summed to.
+    level: int | None = None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a refit needs, beside the network's samples and members."""
+
+    #: As `Recipe.used` gives them. They are checked only for a refit, so any network opens.
+    settings: dict[str, Any]
+    sources: tuple[Source, ...]
+    #: Which group's own network this is, if it came from a joint fit: 0 is the reference's.
+    group_network: int | None = None
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    edges: int
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How the number of edges was chosen: a criterion `y` along `x`, and the `chosen` x."""
+
+    rule: str
+    x_label: str = "Penalty"
+    y_label: str = ""
+    chosen: float | None = None
+    path: tuple[Point, ...] = ()
+    #: The penalty of the fit, if all nodes share one; or else each node's own.
+    penalty: float | None = None
+    node_penalties: tuple[float, ...] | None = None
+    sparsity_penalty: float | None = None
+
+
+@dataclass(frozen=True)
+class Convergence:
+    converged: bool
+
+
+@dataclass(frozen=True)
+class MissedPair:
+    source: str
+    target: str
+    stability: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class ResamplingSummary:
+    scheme: str
+    requested: int
+    succeeded: int
+    n_edges: tuple[int, ...]
+    reproducibility: float | None
+    #: The pairs that replicates chose although the network lacks them. None after a filter.
+    missed: tuple[MissedPair, ...] | None
+
+
+@dataclass(frozen=True)
+class TopologySummary:
+    density: float | None
+    clustering: float | None
+    modularity: float | None
+    positive_share: float | None
+    path_length: float | None
+    natural_connectivity: float
+    natural_connectivity_estimated: bool
+    n_modules: int
+    n_components: int
+    n_isolated: int
+    largest_component: int
+    zi_threshold: float
+    pi_threshold: float
+    negative_edges: str
+    random_seed: int
+
+
+@dataclass(frozen=True)
+class Record:
+    method: str
+    #: A sentence on what the weight means.
+    weight: str = ""
+    notes: tuple[Note, ...] = ()
+    #: Whether the edges are changes, and between which groups.
+    differential: bool = False
+    reference: str | None = None
+    comparison: str | None = None
+    n_samples: int | None = None
+    origin: Origin | None = None
+    selection: Selection | None = None
+    convergence: Convergence | None = None
+    filters: tuple[EdgeFilter, ...] = ()
+    resampling: ResamplingSummary | None = None
+    topology: TopologySummary | None = None
+    #: Entries that no later action reads, such as another program's. They are kept as they are.
+    others: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def groups(self) -> tuple[str, str]:
+        return self.reference or "reference", self.comparison or "comparison"
+
+    def after(self, step: NoteKind, notes: Iterable[Note], **entries: Any) -> "Record":
+        """With one step's entries and notes in place of those from its last run."""
+        others = (own for own in self.notes if own.kind != step)
+        return replace(self, notes=(*others, *notes), **entries)
+
+    def notes_for(self, *steps: NoteKind) -> list[Note]:
+        """The notes on the edges themselves, and on those of the later steps that are named."""
+        hidden = {"resampling", "topology"}.difference(steps)
+        return [own for own in self.notes if own.kind not in hidden]

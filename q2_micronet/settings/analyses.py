@@ -1,0 +1,55 @@
+"""The settings of what is done with a network once it exists."""
+
+from dataclasses import dataclass
+
+from q2_micronet.settings.methods import Differential, PartialCorrelation, Tested
+from q2_micronet.settings.rules import COUNT, RATE, SHARE, Number, Settings, one_of, setting
+
+
+@dataclass(frozen=True)
+class Resampling(Settings):
+    n_replicates: int = setting(100, COUNT)
+    resampling: str = one_of("subsample", "bootstrap", "half")
+
+
+@dataclass(frozen=True)
+class Batches(Settings):
+    batch_size: int = setting(50, COUNT)
+
+
+@dataclass(frozen=True)
+class Permuting(Settings):
+    """A permutation test's own settings. The estimator inside it never sees them."""
+
+    permutations: int = setting(Differential.permutations, COUNT)
+    alpha: float = setting(Tested.alpha, RATE)
+
+
+TESTED_ESTIMATOR = PartialCorrelation.name
+
+
+@dataclass(frozen=True)
+class EdgeFilter(Settings):
+    min_stability: float = setting(0.0, SHARE)
+    min_weight: float = setting(0.0, SHARE)
+    sign: str = one_of("both", "positive", "negative")
+
+
+@dataclass(frozen=True)
+class Roles(Settings):
+    """How nodes get their modules and roles (Guimerà and Amaral 2005)."""
+
+    zi_threshold: float = setting(2.5, Number())
+    pi_threshold: float = setting(0.62, SHARE)
+    negative_edges: str = one_of("ignore", "absolute")
+
+
+@dataclass(frozen=True)
+class Mixing(Settings):
+    permutations: int = setting(100_000, COUNT)
+
+
+@dataclass(frozen=True)
+class Removal(Settings):
+    n_removals: int = setting(20, COUNT)
+    n_nulls: int = setting(100, COUNT)

@@ -1,0 +1,187 @@
+"""Each estimator's own settings, and what can be known of it without its numerical code."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, ClassVar
+
+from q2_micronet.settings.rules import (
+    COUNT,
+    FLAG,
+    POSITIVE,
+    RATE,
+    Choice,
+    Settings,
+    one_of,
+    setting,
+)
+
+
+class Kind(Enum):
+    """What a table's values are."""
+
+    COUNTS = "counts"
+    FRACTIONAL_COUNTS = "fractional counts"
+    #: Proportions from which each sample's reads could be worked out.
+    RECOVERED_COUNTS = "proportions of counts"
+    PROPORTIONS = "proportions"
+
+    @property
+    def is_whole(self) -> bool:
+        return self in (Kind.COUNTS, Kind.RECOVERED_COUNTS)
+
+
+@dataclass(frozen=True)
+class Method(Settings):
+    """`variant`, where there is one, is the action's `loss` or `method`."""
+
+    #: Also the name of its module in `estimators`.
+    name: ClassVar[str]
+    max_features: ClassVar[int]
+    #: Peak memory per squared feature, to refuse a table before it exhausts the machine.
+    bytes_per_pair: ClassVar[int]
+    takes: ClassVar[frozenset[Kind]] = frozenset(Kind)
+    two_groups: ClassVar[bool] = False
+
+    @classmethod
+    def variants(cls) -> tuple[str, ...]:
+        rule = cls.rule("variant") if "variant" in cls.names() else None
+        return rule.options if isinstance(rule, Choice) else ()
+
+
+@dataclass(frozen=True)
+class Penalised(Method):
+    selection: str = one_of("ebic", "bic", "stars")
+    penalty: float | None = setting(None, POSITIVE)
+
+    def used(self) -> dict[str, Any]:
+        return _without(super().used(), ["selection"] if self.penalty is not None else [])
+
+
+@dataclass(frozen=True)
+class Pseudocount(Method):
+    pseudocount: float = setting(1.0, POSITIVE)
+
+
+@dataclass(frozen=True)
+class Zeros(Pseudocount):
+    zero_replacement: str = one_of("pseudocount", "multiplicative")
+
+    def used(self) -> dict[str, Any]:
+        added = self.zero_replacement == "pseudocount"
+        return _without(super().used(), [] if added else ["pseudocount"])
+
+
+@dataclass(frozen=True)
+class Gaussian(Penalised, Zeros):
+    """A method on the covariance of centred log-ratios."""
+
+
+@dataclass(frozen=True)
+class Tested(Method):
+    alpha: float = setting(0.05, RATE)
+
+
+@dataclass(frozen=True)
+class Shuffled(Tested):
+    #: Every pair adds to one null distribution, so a few shuffles give many values.
+    permutations: int = setting(40, COUNT)
+
+
+@dataclass(frozen=True)
+class Standardised(Method):
+    standardise: bool = setting(True, FLAG)
+
+
+@dataclass(frozen=True)
+class Hurdle(Penalised):
+    max_features, bytes_per_pair = 25_000, 0
+    presence_only: ClassVar[bool] = False
+
+
+@dataclass(frozen=True)
+class Cozine(Hurdle):
+    name = "cozine"
+    reading_noise: bool = setting(True, FLAG)
+
+
+@dataclass(frozen=True)
+class Ising(Hurdle):
+    name, presence_only = "ising", True
+
+
+@dataclass(frozen=True)
+class Cdtr(Standardised, Gaussian):
+    name, max_features, bytes_per_pair = "cdtr", 8_000, 100
+    variant: str = one_of("cdtr", "acdtr", "cd-trace")
+
+
+@dataclass(frozen=True)
+class SpiecEasi(Gaussian):
+    name, max_features, bytes_per_pair = "spiec_easi", 8_000, 100
+    variant: str = one_of("mb", "glasso")
+
+
+@dataclass(frozen=True)
+class Gcoda(Gaussian):
+    name, max_features, bytes_per_pair = "gcoda", 6_000, 140
+
+
+@dataclass(frozen=True)
+class PartialCorrelation(Tested):
+    name, max_features, bytes_per_pair = "partial_correlation", 8_000, 110
+
+
+@dataclass(frozen=True)
+class Sparcc(Shuffled, Pseudocount):
+    name, max_features, bytes_per_pair = "sparcc", 6_000, 220
+    takes = frozenset({Kind.COUNTS, Kind.FRACTIONAL_COUNTS})
+
+
+@dataclass(frozen=True)
+class Cclasso(Shuffled, Gaussian):
+    name, max_features, bytes_per_pair = "cclasso", 6_000, 160
+    selection: str = one_of("cross-validation")
+
+
+@dataclass(frozen=True)
+class Differential(Tested, Gaussian):
+    max_features, two_groups = 3_000, True
+    selection: str = one_of("permutation", "bic")
+    permutations: int = setting(199, COUNT)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.permutes and (self.permutations + 1) * self.alpha < 1:
+            raise ValueError(
+                f"{self.permutations} permutations cannot show an error rate as low as alpha, "
+                f"{self.alpha:g}. Use at least {math.ceil(1 / self.alpha) - 1}."
+            )
+
+    @property
+    def permutes(self) -> bool:
+        return self.selection == "permutation" and self.penalty is None
+
+    def used(self) -> dict[str, Any]:
+        return _without(super().used(), [] if self.permutes else ["alpha", "permutations"])
+
+
+@dataclass(frozen=True)
+class Dcdtr(Standardised, Differential):
+    name, bytes_per_pair = "dcdtr", 300
+    variant: str = one_of("dcdtr", "l1-min")
+
+
+@dataclass(frozen=True)
+class JointGlasso(Differential):
+    name, bytes_per_pair = "joint_glasso", 400
+    variant: str = one_of("fused", "group")
+    sparsity_penalty: float | None = setting(None, POSITIVE)
+
+
+_SINGLE = Cozine, Ising, Cdtr, SpiecEasi, Gcoda, PartialCorrelation, Sparcc, Cclasso
+METHODS: dict[str, type[Method]] = {own.name: own for own in (*_SINGLE, Dcdtr, JointGlasso)}
+
+
+def _without(settings: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name not in names}

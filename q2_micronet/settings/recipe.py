@@ -1,0 +1,115 @@
+"""All the settings that decide a network."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from q2_micronet.messages import listed
+from q2_micronet.settings.methods import METHODS, Cozine, Method
+from q2_micronet.settings.rules import (
+    COUNT,
+    COUNT_OR_ZERO,
+    FLAG,
+    SHARE,
+    Choice,
+    Names,
+    Settings,
+    setting,
+)
+
+DEFAULT_ESTIMATOR = Cozine.name
+#: Our departures from the papers. Left unset, they are off when `adjust_depth` is.
+_AS_ADJUST_DEPTH = ("standardise", "reading_noise", "match_depths")
+#: These ask for another network than an estimator without them can give.
+_NEVER_IGNORED = ("variant", "selection", "penalty")
+
+
+@dataclass(frozen=True)
+class Preparation(Settings):
+    """Which of a table's samples and features are used."""
+
+    level: int | None = setting(None, COUNT)
+    min_prevalence: float = setting(0.2, SHARE)
+    min_depth: int = setting(1, COUNT_OR_ZERO)
+
+
+@dataclass(frozen=True)
+class Adjusting(Settings):
+    """What is taken out of the data."""
+
+    covariates: tuple[str, ...] = setting((), Names())
+    subject_column: str | None = None
+    adjust_depth: bool = setting(True, FLAG)
+
+
+@dataclass(frozen=True)
+class Contrast(Settings):
+    """The groups that are compared."""
+
+    group_column: str = ""
+    reference: str | None = None
+    comparison: str | None = None
+    strata_column: str | None = None
+    match_depths: bool = setting(True, FLAG)
+
+
+@dataclass(frozen=True)
+class Seeded(Settings):
+    random_seed: int = setting(0, COUNT_OR_ZERO)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: Method
+    preparation: Preparation
+    adjusting: Adjusting
+    contrast: Contrast | None
+    random_seed: int
+
+    @classmethod
+    def of(cls, estimator: str = DEFAULT_ESTIMATOR, **given: Any) -> "Recipe":
+        """From settings by name. None stands for the default."""
+        method = METHODS[Choice(tuple(METHODS)).checked("estimator", estimator)]
+        given = {name: value for name, value in given.items() if value is not None}
+        for name in sorted(given.keys() - _names_for(method)):
+            _pass_over(name, given[name], estimator)
+        if method.two_groups and "group_column" not in given:
+            raise ValueError(f"{estimator} compares two groups. Give group_column.")
+        adjusting = Adjusting.among(given)
+        given = dict.fromkeys(_AS_ADJUST_DEPTH, adjusting.adjust_depth) | given
+        contrast = Contrast.among(given) if "group_column" in given else None
+        seed = Seeded.among(given).random_seed
+        return cls(method.among(given), Preparation.among(given), adjusting, contrast, seed)
+
+    @classmethod
+    def restored(cls, stored: Mapping[str, Any]) -> "Recipe":
+        """From what `used` gave. A refit that passed over a setting would be another analysis."""
+        known = {"estimator", *_names_for(METHODS.get(stored.get("estimator", ""), Method))}
+        if unknown := sorted(stored.keys() - known):
+            raise ValueError(
+                f"The network was made with settings that this q2-micronet does not know: "
+                f"{listed(unknown)}. Upgrade q2-micronet, or estimate the network again."
+            )
+        return cls.of(**stored)
+
+    def used(self) -> dict[str, Any]:
+        """By name, the settings that bear on the result."""
+        settings: dict[str, Any] = {"estimator": self.method.name}
+        for group in (self.method, self.preparation, self.adjusting, self.contrast):
+            settings |= group.used() if group else {}
+        return settings | {"random_seed": self.random_seed}
+
+
+def _names_for(method: type[Method]) -> set[str]:
+    groups = method, Preparation, Adjusting, Contrast, Seeded
+    return {name for group in groups for name in group.names()}
+
+
+def _pass_over(name: str, value: Any, estimator: str) -> None:
+    """Another estimator's setting is checked all the same, and has no effect."""
+    owners = [method for method in METHODS.values() if name in method.names()]
+    if not owners or name in _NEVER_IGNORED:
+        raise ValueError(f"{estimator} has no {name}. Leave it out.")
+    if owners[0].rule(name).checked(name, value) != getattr(owners[0], name):
+        warnings.warn(f"{estimator} does not use {name}.", stacklevel=2)
