@@ -1,4 +1,7 @@
-"""The hidden actions that the pipelines fan out and sum up."""
+"""The hidden actions that the pipelines fan out and sum up.
+
+QIIME 2 2024 reuses a finished step only if its signature lists all inputs before any parameter.
+"""
 
 from typing import Any
 
@@ -17,7 +20,7 @@ from q2_micronet.plugin.types import (
     MicronetReplicates,
 )
 from q2_micronet.replicates import Batch
-from q2_micronet.settings.analyses import TESTED_ESTIMATOR
+from q2_micronet.settings.analyses import TESTED_ESTIMATOR, Resampling
 from q2_micronet.settings.methods import Penalised, Pseudocount
 from q2_micronet.settings.recipe import Adjusting, Preparation, Recipe, Seeded
 
@@ -39,10 +42,10 @@ _STEP = "A step of bootstrap or differential-test. It is not meant to be run alo
 def _refit(
     table: biom.Table,
     network: Network,
-    scheme: str,
-    first: int,
-    last: int,
     extra_tables: biom.Table = None,
+    scheme: str = Resampling.resampling,
+    first: int = 0,
+    last: int = 0,
     metadata: Metadata = None,
     subject_column: str = None,
     random_seed: int = Seeded.random_seed,
@@ -77,11 +80,11 @@ def _add_stability(network: Network, batches: Batch, resampling: str) -> Network
 )
 def _plan_test(
     table: biom.Table,
-    metadata: Metadata,
-    group_column: str,
     taxonomy: TSVTaxonomyFormat = None,
     extra_tables: biom.Table = None,
     extra_taxonomies: TSVTaxonomyFormat = None,
+    metadata: Metadata = None,
+    group_column: str = None,
     level: int | None = Preparation.level,
     min_prevalence: float = Preparation.min_prevalence,
     min_depth: int = Preparation.min_depth,
