@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from q2_micronet.inference import infer_all as infer_all
     from q2_micronet.inference import transform as transform
     from q2_micronet.network import Network as Network
+    from q2_micronet.network import sample_metadata as sample_metadata
     from q2_micronet.simulation.tables import simulate as simulate
     from q2_micronet.simulation.tables import simulate_groups as simulate_groups
 
@@ -36,7 +37,7 @@ _EXPORTS = {
     "files.folder": ["read_network", "write_network"],
     "files.graphml": ["read_graphml", "write_graphml"],
     "inference": ["infer", "infer_all", "transform"],
-    "network": ["Network"],
+    "network": ["Network", "sample_metadata"],
     "simulation.tables": ["simulate", "simulate_groups"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

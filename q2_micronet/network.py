@@ -108,6 +108,16 @@ class Network:
         return {(min(a, b), max(a, b)): weight for a, b, weight in rows}
 
 
+def sample_metadata(network: Network) -> pd.DataFrame:
+    """The samples that a network used, by ID: their design, and any structure that was found."""
+    if network.inventory.samples.empty:
+        raise ValueError(
+            f"This network ({network.record.method}) lists no samples. Give the output of an "
+            "estimator, or the true network of a simulation."
+        )
+    return network.inventory.used.drop(columns=SAMPLE_COLUMNS[1:]).set_index(SAMPLE_ID)
+
+
 def sided_columns(edges: pd.DataFrame) -> list[tuple[str, str]]:
     """The pairs of columns that each describe one end of an edge, beside the ends themselves."""
     own = (name for name in map(str, edges) if name.startswith("source_"))

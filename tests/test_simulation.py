@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from studies import study
 
-from q2_micronet.settings.simulation import GAUSSIAN_MODELS, GRAPHS, HURDLE_MODELS
+from q2_micronet.settings.simulation import GRAPHS, HURDLE_MODELS, PRECISION_MODELS
 from q2_micronet.simulation import graphs, models
 from q2_micronet.simulation.tables import simulate, simulate_groups
 
@@ -93,7 +93,7 @@ def test_exchangeable_graphs_commute_with_centring(name):
 
 
 @pytest.mark.parametrize("graph", GRAPHS)
-@pytest.mark.parametrize("model", [*GAUSSIAN_MODELS, HURDLE_MODELS[2]])
+@pytest.mark.parametrize("model", [*PRECISION_MODELS, HURDLE_MODELS[2]])
 def test_the_smallest_study_is_valid_and_repeats_with_its_seed(graph, model):
     first, again = (simulate(n_samples=5, n_features=3, graph=graph, model=model) for _ in "12")
     assert first[0].equals(again[0])

@@ -1,5 +1,7 @@
 """Actions from networks to a network."""
 
+from q2_types.metadata import ImmutableMetadata
+from qiime2 import Metadata
 from qiime2.plugin import Collection, Int, Range, TypeMatch
 
 import q2_micronet as library
@@ -8,6 +10,7 @@ from q2_micronet.plugin.arguments import SHARED, Argument, described
 from q2_micronet.plugin.calling import plain
 from q2_micronet.plugin.declaring import Actions
 from q2_micronet.plugin.examples import Sample
+from q2_micronet.plugin.transformers import as_metadata
 from q2_micronet.plugin.types import DifferentialNetwork, MicrobialNetwork
 from q2_micronet.settings.analyses import EdgeFilter, Roles
 from q2_micronet.settings.recipe import Seeded
@@ -88,3 +91,16 @@ def consensus(networks: Network, min_votes: int = None) -> Network:
     vote.
     """
     return library.consensus(plain(networks), min_votes)
+
+
+@ACTIONS.add(
+    {"metadata": Argument(ImmutableMetadata, "One row for each sample that the network used.")},
+    example={"network": Sample.NETWORK},
+)
+def sample_metadata(network: Network) -> Metadata:
+    """Get a network's samples as metadata.
+
+    For an estimated network: the design that was named, and the communities, gradient and sets
+    of related samples that were found. For the true network of a simulation: its design.
+    """
+    return as_metadata(library.sample_metadata(network))

@@ -14,12 +14,13 @@ from q2_micronet.plugin.arguments import AnyTable, Argument, described
 from q2_micronet.plugin.declaring import Actions
 from q2_micronet.plugin.types import DifferentialNetwork, MicrobialNetwork
 from q2_micronet.settings.recipe import Seeded
-from q2_micronet.settings.simulation import GAUSSIAN_MODELS, Rewiring, Simulation
+from q2_micronet.settings.simulation import PRECISION_MODELS, Rewiring, Simulation
 
 ACTIONS = Actions()
 _MODEL_HELP = (
     "realistic gives read counts with uneven depth and true absences. logistic-normal gives the "
-    "D-trace paper's exact proportions."
+    "D-trace paper's exact proportions. lotka-volterra gives counts from the steady states of "
+    "population dynamics, each sample with its own pool of species."
 )
 _SETTINGS = {
     "template": Argument(
@@ -38,6 +39,17 @@ _SETTINGS = {
         depth="The median number of reads in a sample.",
         depth_spread="The standard deviation of log depth; 0 gives even depth.",
         absence="The mean share of samples from which a feature is truly absent.",
+        spread="The standard deviation of a feature's log abundance. By default, each has its "
+        "own, from 1 to 1.7.",
+        n_subjects="How many subjects share the samples. By default, none is sampled twice.",
+        subject_share="With n_subjects, the mean share of a feature's variance that lies between "
+        "subjects.",
+        memory="Makes each subject's samples a time series, in which successive samples have "
+        "this correlation on average. Without n_subjects, all samples are one series.",
+        n_habitats="How many habitats, or batches, the samples fall into.",
+        habitat_shift="How far a habitat moves each feature, in standard deviations.",
+        gradient="How strongly each feature prefers its own pH. At 1, pH holds about a quarter "
+        "of the variance.",
         model=f"{_MODEL_HELP} The hurdle models are the COZINE paper's, named for the matrices "
         "that carry the graph.",
     ),
@@ -68,10 +80,18 @@ def simulate(
     absence: float = Simulation.absence,
     model: str = Simulation.model,
     random_seed: int = Seeded.random_seed,
+    spread: float | None = Simulation.spread,
+    n_subjects: int | None = Simulation.n_subjects,
+    subject_share: float = Simulation.subject_share,
+    memory: float = Simulation.memory,
+    n_habitats: int | None = Simulation.n_habitats,
+    habitat_shift: float = Simulation.habitat_shift,
+    gradient: float = Simulation.gradient,
 ) -> tuple[pd.DataFrame, pd.Series, Network]:
     """Simulate a table with a known network.
 
     Use it with evaluate to learn which method suits a design, and how many samples it needs.
+    sample-metadata gives the subject, time, habitat and ph of the true network's samples.
     """
     return library.simulate(**locals())
 
@@ -80,10 +100,13 @@ def simulate(
     _OUTPUTS
     | {
         "true_network": Argument(DifferentialNetwork, "The true changes."),
-        "metadata": Argument(ImmutableMetadata, "The column group: control, treated."),
+        "metadata": Argument(
+            ImmutableMetadata,
+            "The column group (control, treated), and any of subject, time, habitat and ph.",
+        ),
     },
     _SETTINGS
-    | {"model": Argument(Str % Choices(GAUSSIAN_MODELS), _MODEL_HELP)}
+    | {"model": Argument(Str % Choices(PRECISION_MODELS), _MODEL_HELP)}
     | described(
         Rewiring,
         rewiring="The share of edges that move; 0 gives identical groups.",
@@ -110,10 +133,17 @@ def simulate_groups(
     n_comparison: int | None = Rewiring.n_comparison,
     depth_ratio: float = Rewiring.depth_ratio,
     random_seed: int = Seeded.random_seed,
+    spread: float | None = Simulation.spread,
+    n_subjects: int | None = Simulation.n_subjects,
+    subject_share: float = Simulation.subject_share,
+    memory: float = Simulation.memory,
+    n_habitats: int | None = Simulation.n_habitats,
+    habitat_shift: float = Simulation.habitat_shift,
+    gradient: float = Simulation.gradient,
 ) -> tuple[pd.DataFrame, pd.Series, Network, Metadata]:
     """Simulate two groups whose networks differ.
 
     The treated group's network is the control's with some edges moved.
     """
-    table, taxonomy, truth, groups = library.simulate_groups(**locals())
-    return table, taxonomy, truth, Metadata(groups.rename_axis("sample-id").to_frame())
+    table, taxonomy, truth, _ = library.simulate_groups(**locals())
+    return table, taxonomy, truth, Metadata(library.sample_metadata(truth))

@@ -38,18 +38,18 @@ def _from_edges(edges: pd.DataFrame) -> Network:
     return read_edge_list(str(stored))
 
 
-def _to_metadata(network: Network) -> Metadata:
+def as_metadata(frame: pd.DataFrame) -> Metadata:
     """Metadata holds only finite numbers and text that is not blank, and reserves names like id."""
     columns = {}
-    for name, kind in kinds_of(network.nodes).items():
-        column = network.nodes[name]
+    for name, kind in kinds_of(frame).items():
+        column = frame[name]
         if kind in ("integer", "number"):
             column = column.astype(float).where(np.isfinite)
         else:
             text = column.astype(str).str.strip()
             column = text.where(column.notna() & (text != ""))
         columns[f"node {name}" if is_id_header(name) else name] = column
-    return Metadata(pd.DataFrame(columns))
+    return Metadata(pd.DataFrame(columns, frame.index))
 
 
 _FOLDERS = (MicronetNetworkDirectoryFormat, MicronetDifferentialDirectoryFormat)
@@ -67,7 +67,7 @@ _WRITERS: dict[type, Callable[[Network], Any]] = {
     Network: lambda network: network,
     nx.Graph: to_graph,
     pd.DataFrame: lambda network: network.edges,
-    Metadata: _to_metadata,
+    Metadata: lambda network: as_metadata(network.nodes),
     MicronetEdgeListFormat: lambda network: _stored(
         MicronetEdgeListFormat, write_tsv, network.edges
     ),

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import expit, ndtr
 
-from q2_micronet.arrays import Floats
+from q2_micronet.arrays import Bools, Floats
 
 _GIBBS_SWEEPS = 100
 
@@ -71,6 +71,22 @@ class Marginals(NamedTuple):
     def abundances(self, scores: Floats) -> Floats:
         """A feature is absent where its latent score is lowest."""
         return np.exp(self.mean + self.spread * scores) * (ndtr(scores) >= self.absence)
+
+
+def steady_states(interactions: Floats, growth: Floats, pool: Bools) -> Floats:
+    """Per row, where dx/dt = x (growth - interactions x) settles among the species of its pool.
+
+    The interactions are positive definite, so there is one stable state. It minimises a quadratic
+    over x >= 0, which coordinate descent solves for all samples at once.
+    """
+    sizes, change = np.zeros(growth.shape), np.inf
+    while change > 1e-9:
+        before = sizes.copy()
+        for species, row in enumerate(interactions):
+            step = (growth[:, species] - sizes @ row) / row[species]
+            sizes[:, species] = np.maximum(sizes[:, species] + step, 0) * pool[:, species]
+        change = np.abs(sizes - before).max()
+    return sizes
 
 
 def template_abundances(shares: Floats, scores: Floats) -> Floats:

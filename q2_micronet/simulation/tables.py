@@ -8,15 +8,18 @@ from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from q2_micronet.arrays import Floats, generator
-from q2_micronet.network import Network
+from q2_micronet.network import SAMPLE_COLUMNS, Inventory, Network
 from q2_micronet.prepare.tables import AnyTable, Table
 from q2_micronet.prepare.taxonomy import labels
 from q2_micronet.record import Record
 from q2_micronet.settings.simulation import Rewiring, Simulation
 from q2_micronet.simulation import graphs, models
+from q2_micronet.simulation.designs import designed_scores
 from q2_micronet.solvers.regression import correlation
 
 _NODES_PER_GROUP = {"p__Phylum": 16, "c__Class": 8, "o__Order": 4, "f__Family": 2}
+#: The standard deviation of a species' log growth rate from sample to sample.
+_GROWTH_SPREAD = 0.4
 
 
 def strengths_of(plan: Simulation) -> Floats:
@@ -38,16 +41,26 @@ def simulate(
     depth: int = Simulation.depth,
     depth_spread: float = Simulation.depth_spread,
     absence: float = Simulation.absence,
+    spread: float | None = Simulation.spread,
+    n_subjects: int | None = Simulation.n_subjects,
+    subject_share: float = Simulation.subject_share,
+    memory: float = Simulation.memory,
+    n_habitats: int | None = Simulation.n_habitats,
+    habitat_shift: float = Simulation.habitat_shift,
+    gradient: float = Simulation.gradient,
     random_seed: int = Simulation.random_seed,
 ) -> tuple[pd.DataFrame, pd.Series, Network]:
     """A table with samples in rows, its taxonomy, and the true network.
+
+    `sample_metadata(network)` gives the samples' subject, time, habitat and ph.
 
     Args:
         template: A real table whose most prevalent features and depths are imitated.
         n_samples: How many samples.
         n_features: How many features.
         graph: The shape of the true network; 'none' gives pure noise.
-        model: 'realistic' read counts, 'logistic-normal' proportions, or a 'hurdle-' model.
+        model: 'realistic' read counts, 'logistic-normal' proportions, 'lotka-volterra' steady
+            states, or a 'hurdle-' model.
         min_strength: The weakest edge, in the precision matrix.
         max_strength: The strongest edge.
         width: A band's reach, or the number of nearest neighbours.
@@ -55,6 +68,13 @@ def simulate(
         depth: The median number of reads in a sample.
         depth_spread: The standard deviation of log depth.
         absence: The mean share of samples from which a feature is truly absent.
+        spread: The standard deviation of log abundance; by default, 1 to 1.7 by feature.
+        n_subjects: How many subjects share the samples; by default, none is sampled twice.
+        subject_share: The mean share of a feature's variance that lies between subjects.
+        memory: The mean correlation of a subject's successive samples; 0 gives no time.
+        n_habitats: How many habitats or batches the samples fall into.
+        habitat_shift: How far a habitat moves each feature, in standard deviations.
+        gradient: How strongly each feature prefers its own pH; 0 gives no gradient.
         random_seed: The same seed gives the same study.
     """
     plan = Simulation.among(locals())
@@ -65,14 +85,15 @@ def simulate(
         hurdle = models.hurdle_parameters(strengths, plan.model.removeprefix("hurdle-"), rng)
         logs = models.hurdle_sample(hurdle, plan.n_samples, rng)
         values = plan.depth * models.proportions(np.exp(logs) * (logs != 0))
+        metadata = pd.DataFrame(index=range(plan.n_samples))
         # The three matrices may disagree in sign; the one that compares like with like decides.
         weights = np.where(hurdle.k != 0, -correlation(hurdle.k), correlation(hurdle.g))
     else:
         precision = graphs.precision(strengths)
-        values = _gaussian_table(plan, precision, template, group=0)
+        values, metadata = _table(plan, precision, template, group=0)
         weights = -correlation(precision)
     return _study(
-        plan, values, strengths, weights, Record("truth", "The true partial correlation.")
+        plan, values, metadata, strengths, weights, Record("truth", "The true partial correlation.")
     )
 
 
@@ -93,6 +114,13 @@ def simulate_groups(
     depth: int = Simulation.depth,
     depth_spread: float = Simulation.depth_spread,
     absence: float = Simulation.absence,
+    spread: float | None = Simulation.spread,
+    n_subjects: int | None = Simulation.n_subjects,
+    subject_share: float = Simulation.subject_share,
+    memory: float = Simulation.memory,
+    n_habitats: int | None = Simulation.n_habitats,
+    habitat_shift: float = Simulation.habitat_shift,
+    gradient: float = Simulation.gradient,
     random_seed: int = Simulation.random_seed,
 ) -> tuple[pd.DataFrame, pd.Series, Network, pd.Series]:
     """As `simulate`, for two groups whose graphs differ; also gives each sample's group.
@@ -104,45 +132,63 @@ def simulate_groups(
     """
     plan, change = Simulation.among(locals()), Rewiring(rewiring, n_comparison, depth_ratio)
     if plan.model.startswith("hurdle-"):
-        raise ValueError("Two groups need a Gaussian model. Use realistic or logistic-normal.")
+        raise ValueError("Two groups cannot follow a hurdle model. Use realistic.")
     before = strengths_of(plan)
     after = graphs.rewired(before, change.rewiring, generator(plan.random_seed, 3))
     second = replace(plan, n_samples=change.n_comparison or plan.n_samples)
     precisions = graphs.precision(before, after), graphs.precision(after, before)
-    blocks = [
-        _gaussian_table(plan, precisions[0], template, 0),
-        _gaussian_table(second, precisions[1], template, 1, change.depth_ratio),
+    (first, controls), (other, treated) = [
+        _table(plan, precisions[0], template, 0),
+        _table(second, precisions[1], template, 1, change.depth_ratio),
     ]
     weights = np.clip(correlation(precisions[0]) - correlation(precisions[1]), -1, 1)
     record = Record("truth", "The true change in partial correlation.", differential=True)
-    table, taxonomy, truth = _study(plan, np.vstack(blocks), before, weights, record)
-    groups = np.repeat(["control", "treated"], [len(block) for block in blocks])
-    return table, taxonomy, truth, pd.Series(groups, table.index, name="group")
+    if plan.n_subjects:
+        treated["subject"] = treated["subject"].str.replace("subject", "treated")
+    metadata = pd.concat([controls.assign(group="control"), treated.assign(group="treated")])
+    values = np.vstack([first, other])
+    table, taxonomy, truth = _study(plan, values, metadata, before, weights, record)
+    return table, taxonomy, truth, metadata["group"].set_axis(table.index)
 
 
-def _gaussian_table(
+def _table(
     plan: Simulation,
     precision: Floats,
     template: AnyTable | None,
     group: int,
     depth_ratio: float = 1.0,
-) -> Floats:
-    # The features' own properties come from a stream that both groups share.
+) -> tuple[Floats, pd.DataFrame]:
+    """One group's values and metadata."""
+    # The features' own properties come from streams that both groups share.
     shared, rng = generator(plan.random_seed, 2), generator(plan.random_seed, 1, group)
     n, p = plan.n_samples, plan.n_features
-    latent = models.gaussian_sample(precision, n, rng)
-    if plan.model == "logistic-normal":
+    dynamic = plan.model == "lotka-volterra"
+    source = np.eye(p) if dynamic else precision  # growth rates vary independently
+    spreads = np.sqrt(np.diag(np.linalg.inv(source)))
+    scores, metadata = designed_scores(
+        plan,
+        lambda rows: models.gaussian_sample(source, rows, rng) / spreads,
+        generator(plan.random_seed, 4),
+        generator(plan.random_seed, 5, group),
+    )
+    if plan.model != "realistic":
         _refuse_template(template, plan)
-        return plan.depth * models.proportions(np.exp(latent + shared.uniform(-0.5, 0.5, p)))
-    scores = latent / np.sqrt(np.diag(np.linalg.inv(precision)))
-    if template is None:
-        abundances = models.Marginals.draw(p, plan.absence, shared).abundances(scores)
-        depths = plan.depth * rng.lognormal(0, plan.depth_spread, n)
-    else:
-        shares, real_depths = _template(template, p)
+    if plan.model == "logistic-normal":
+        logs = scores * spreads + shared.uniform(-0.5, 0.5, p)
+        return plan.depth * models.proportions(np.exp(logs)), metadata
+    if template is not None:
+        shares, depths = _template(template, p)
         abundances = models.template_abundances(shared.permutation(shares, axis=1), scores)
-        depths = rng.choice(real_depths, n)
-    return models.sequence(abundances, depth_ratio * depths, rng)
+        return models.sequence(abundances, depth_ratio * rng.choice(depths, n), rng), metadata
+    marginals = models.Marginals.draw(p, plan.absence, shared)
+    if dynamic:
+        growth, pool = np.exp(_GROWTH_SPREAD * scores), rng.random((n, p)) >= marginals.absence
+        abundances = np.exp(marginals.mean) * models.steady_states(precision, growth, pool)
+    else:
+        spread = marginals.spread if plan.spread is None else np.full(p, plan.spread)
+        abundances = marginals._replace(spread=spread).abundances(scores)
+    depths = depth_ratio * (plan.depth * rng.lognormal(0, plan.depth_spread, n))
+    return models.sequence(abundances, depths, rng), metadata
 
 
 def _template(template: AnyTable, p: int) -> tuple[Floats, Floats]:
@@ -165,7 +211,12 @@ def _refuse_template(template: AnyTable | None, plan: Simulation) -> None:
 
 
 def _study(
-    plan: Simulation, values: Floats, strengths: Floats, weights: Floats, record: Record
+    plan: Simulation,
+    values: Floats,
+    metadata: pd.DataFrame,
+    strengths: Floats,
+    weights: Floats,
+    record: Record,
 ) -> tuple[pd.DataFrame, pd.Series, Network]:
     features, samples = _ids("F", plan.n_features), _ids("S", len(values))
     taxonomy = pd.Series(_lineages(strengths), features.rename("Feature ID"), name="Taxon")
@@ -179,10 +230,12 @@ def _study(
     )
     first, second = np.nonzero(np.triu(weights, 1))
     edges = {"source": features[first], "target": features[second]}
+    listed = pd.DataFrame(dict(zip(SAMPLE_COLUMNS, (samples, True, ""))))
     truth = Network.build(
         nodes,
         pd.DataFrame(edges).assign(weight=weights[first, second]),
         replace(record, others={"simulation": asdict(plan)}),
+        Inventory(listed.join(metadata.reset_index(drop=True))),
     )
     return pd.DataFrame(values, samples, features), taxonomy, truth
 
