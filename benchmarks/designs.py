@@ -10,8 +10,8 @@ BASE = {
     "n_samples": 300,
     "n_features": 100,
     "graph": "random",
-    "min_strength": 0.6,
-    "max_strength": 1.2,
+    "min_strength": 1.3,
+    "max_strength": 2.3,
     "absence": 0,
     "spread": 1.6,
 }
@@ -25,7 +25,7 @@ DESIGNS = {
     "habitats": {"n_habitats": 3},
     "gradient": {"gradient": 0.9},
     "batches": {"n_habitats": 8, "habitat_shift": 0.5},
-    "everything": {"n_subjects": 60, "n_habitats": 3, "habitat_shift": 0.7, "gradient": 0.65},
+    "everything": {"n_subjects": 60, "n_habitats": 3, "habitat_shift": 0.6, "gradient": 0.55},
 }
 #: Each real table's subject and time columns.
 REAL = {"baboons": ("host", "day"), "mice": ("subject", "time"), "estuary/18S": ("Date", None)}

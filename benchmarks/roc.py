@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.integrate import trapezoid
 
-from q2_micronet.estimators import cdtr, cozine, dcdtr, gcoda, joint_glasso, spiec_easi
+from q2_micronet.estimators import cdtr, dcdtr, gcoda, hurdle, joint_glasso, spiec_easi
 from q2_micronet.estimators.problem import pair_keys
 from q2_micronet.estimators.selection import grid
 from q2_micronet.estimators.task import Task
@@ -15,8 +15,8 @@ from q2_micronet.workers import Workers, single_threaded_blas
 
 #: The papers' names: the problem, and the settings of the method as published.
 METHODS = {
-    "COZINE": (cozine.Cozine, {"estimator": "cozine"}),
-    "Ising": (cozine.Cozine, {"estimator": "ising"}),
+    "COZINE": (hurdle.HurdleProblem, {"estimator": "cozine"}),
+    "Ising": (hurdle.HurdleProblem, {"estimator": "ising"}),
     "SPIEC-MB": (spiec_easi.Neighbourhoods, {"estimator": "spiec_easi", "variant": "mb"}),
     "SPIEC-GL": (spiec_easi.GraphicalLasso, {"estimator": "spiec_easi", "variant": "glasso"}),
     "CDTr": (cdtr.Cdtr, {"estimator": "cdtr", "variant": "cdtr"}),

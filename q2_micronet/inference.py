@@ -18,7 +18,7 @@ from q2_micronet.prepare.study import Study, abundances, prepare
 from q2_micronet.prepare.tables import AnyTable, Table, read_inputs
 from q2_micronet.record import Convergence, Record
 from q2_micronet.settings.recipe import DEFAULT_ESTIMATOR, Adjusting, Preparation, Recipe, Seeded
-from q2_micronet.workers import Workers
+from q2_micronet.workers import Workers, single_threaded_blas
 
 Arguments = ParamSpec("Arguments")
 
@@ -42,7 +42,11 @@ def infer_all(
     min_depth: int = Preparation.min_depth,
     covariates: Sequence[str] | None = None,
     subject_column: str | None = None,
+    time_column: str | None = None,
+    missing_values: str = Preparation.missing_values,
     adjust_depth: bool = Adjusting.adjust_depth,
+    adjust_structure: bool | None = None,
+    hidden_factors: int | None = None,
     group_column: str | None = None,
     reference: str | None = None,
     comparison: str | None = None,
@@ -76,9 +80,14 @@ def infer_all(
         level: Sum the counts to this taxonomic level first.
         min_prevalence: Keep features that are present in this share of the samples.
         min_depth: Keep samples that have this many reads.
-        covariates: Columns to adjust for.
+        covariates: Columns to adjust for. A numeric one gets a smooth curve.
         subject_column: The column that says whom each sample came from.
+        time_column: The column that says when, in numbers or ISO dates.
+        missing_values: 'refuse' or 'drop' samples that are blank in a named column.
         adjust_depth: Allow for how deeply each sample was read.
+        adjust_structure: Find related samples, separate communities and a dominant gradient in the
+            table, and adjust for them. By default, as `adjust_depth`.
+        hidden_factors: Take out this many principal components, not communities and gradients.
         group_column: For two-group estimators, the column that holds the groups.
         reference: The group to compare against.
         comparison: The group of interest.
@@ -108,7 +117,9 @@ def infer_all(
             f"{estimator} does not compare groups. Leave group_column out, or use dcdtr."
         )
     study = prepare(read_inputs(*inputs), metadata, recipe)
-    return _networks(study, fit(study.data, study.recipe, workers))
+    with single_threaded_blas():
+        fitted = fit(study.data, study.recipe, workers)
+        return _networks(study.described(fitted.adjustment), fitted)
 
 
 def _first(function: Callable[Arguments, list[Network]]) -> Callable[Arguments, Network]:

@@ -11,6 +11,7 @@ NoteKind = Literal[
     "features",
     "input",
     "design",
+    "structure",
     "fit",
     "import",
     "consensus",

@@ -57,6 +57,17 @@ class Convergence:
 
 
 @dataclass(frozen=True)
+class StructureSummary:
+    """Its notes say what was found, and samples.tsv has each sample's part in it."""
+
+    effective_samples: int
+    #: What the samples would be worth if their relatedness were ignored.
+    unadjusted_samples: int
+    #: The share of the variance along each axis of the ordination.
+    axis_shares: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class MissedPair:
     source: str
     target: str
@@ -106,6 +117,7 @@ class Record:
     comparison: str | None = None
     n_samples: int | None = None
     origin: Origin | None = None
+    structure: StructureSummary | None = None
     selection: Selection | None = None
     convergence: Convergence | None = None
     filters: tuple[EdgeFilter, ...] = ()

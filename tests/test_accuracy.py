@@ -35,7 +35,7 @@ def test_noise_gives_next_to_no_edges(estimator, variant, kind):
 @pytest.mark.parametrize("estimator", ["cozine", "cdtr"])
 def test_without_the_adjustments_depth_and_batch_do_make_edges(estimator):
     table, _ = noise(0, batch=1)
-    assert len(infer(table, estimator=estimator).edges) > 10
+    assert len(infer(table, estimator=estimator, adjust_structure=False).edges) > 10
     assert len(infer(noise(0, spread=2)[0], estimator=estimator, adjust_depth=False).edges) > 5
 
 
@@ -45,7 +45,7 @@ def test_a_clear_graph_is_found_with_its_signs(estimator, variant):
     score = accuracy(infer(table, estimator=estimator, variant=variant), truth)
     marginal = estimator in ("sparcc", "cclasso")
     assert score["recall"] > (0.6 if estimator in ("ising", "gcoda") else 0.85)
-    assert score["precision"] > (0.3 if marginal or estimator == "gcoda" else 0.6)
+    assert score["precision"] > (0.3 if marginal else 0.8)
     assert score["sign_agreement"] == 1
 
 

@@ -177,7 +177,7 @@ def test_covariates_are_coded_or_dropped_with_a_note(estimator):
         (lambda m: m[1:], r"^The metadata lacks 1 sample: 'S001'.*filter-samples"),
         (
             lambda m: m.assign(x=m["x"].mask(m.index == "S002")),
-            r"blank for 1 sample: 'S002'.*filter-",
+            r"blank for 1 sample: 'S002'.*missing_values",
         ),
         (lambda m: m.assign(x=m.index), "more columns than 160 samples"),
     ],

@@ -12,7 +12,15 @@ from page_examples import NETWORKS, PAGES
 from scipy.spatial.distance import pdist
 from studies import run, study
 
-from q2_micronet import bootstrap, topology, write_graphml, write_network
+from q2_micronet import (
+    bootstrap,
+    infer,
+    sample_metadata,
+    simulate,
+    topology,
+    write_graphml,
+    write_network,
+)
 from q2_micronet.analysis.graphs import graph_of
 from q2_micronet.network import Network
 from q2_micronet.record import Record
@@ -166,3 +174,17 @@ def test_a_page_shows_the_notes_of_the_steps_that_it_concerns(tmp_path):
         text = (tmp_path / "index.html").read_text()
         shown[page] = "A bootstrap repeats" in text, "Modules leave out" in text
     assert shown == {explore: (True, True), stability: (True, False), assortativity: (False, False)}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_page_opens_with_what_was_found_and_names_no_subject(page, tmp_path):
+    table, _, truth = simulate(
+        n_samples=120, n_features=40, n_subjects=12, graph="band", max_strength=1
+    )
+    metadata = sample_metadata(truth)
+    net = infer(table, metadata=metadata, subject_column="subject", estimator="partial_correlation")
+    PAGES[page](tmp_path, bootstrap(net, [table], 2))
+    text = (tmp_path / "index.html").read_text()
+    assert text.index("come from 12 subjects") < text.index("<section>")
+    assert "effective number" in text and "Axis 1" in text
+    assert "subject-1" not in text and "S001" not in text

@@ -7,7 +7,7 @@ import shared_data
 from studies import problem
 
 from q2_micronet.estimators.cdtr import Cdtr
-from q2_micronet.estimators.cozine import Cozine
+from q2_micronet.estimators.hurdle import HurdleProblem
 from q2_micronet.estimators.selection import solve_at
 from q2_micronet.inference import infer
 
@@ -46,14 +46,14 @@ def test_cozine_null_models():
         state = start.null.fit.state
         return start.scores.max(), -len(table) * (state.presence_loss + state.value_loss)
 
-    ours = problem(Cozine, table.to_numpy(), "cozine").each_node(summary)
+    ours = problem(HurdleProblem, table.to_numpy(), "cozine").each_node(summary)
     np.testing.assert_allclose(ours, expected.loc[table.columns], rtol=1e-3)
 
 
 def test_cozine_coefficients():
     table = shared_data.table("oral")
     ours, theirs = np.zeros((2, 63, 63, 4))
-    fits = solve_at(problem(Cozine, table.to_numpy(), "cozine", penalty=0.42), 0.42).state
+    fits = solve_at(problem(HurdleProblem, table.to_numpy(), "cozine", penalty=0.42), 0.42).state
     for node, fit in enumerate(fits):
         ours[node, fit.members] = fit.theta[5:].reshape(-1, 4)
     expected = shared_data.read("reference/cozine-oral-coefficients.tsv")

@@ -157,3 +157,19 @@ def test_the_tests_own_settings_do_not_reach_its_estimator(inputs, method, tmp_p
 def test_a_number_that_the_framework_lets_through_is_refused(inputs):
     with pytest.raises(ValueError, match="pseudocount cannot be nan"):
         ACTIONS["cdtr"](inputs[0], pseudocount=float("nan"))
+
+
+def test_core_analysis_fits_with_the_subjects_and_times_of_a_simulation():
+    table, _, truth = ACTIONS["simulate"](n_samples=120, n_features=25, n_subjects=6, memory=0.7)
+    (metadata,) = ACTIONS["sample_metadata"](truth)
+    named = {
+        "metadata": metadata.view(Metadata),
+        "subject_column": "subject",
+        "time_column": "time",
+    }
+    network = ACTIONS["core_analysis"](table, n_replicates=2, **named).network
+    (alone,) = ACTIONS["cozine"](table, **named)
+    assert network.view(Network).signed_pairs() == alone.view(Network).signed_pairs()
+    assert network.view(Network).record.structure.unadjusted_samples < 60
+    (samples,) = ACTIONS["sample_metadata"](network)
+    assert {"subject", "time", "axis_1"} <= samples.view(Metadata).columns.keys()

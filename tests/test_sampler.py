@@ -15,7 +15,7 @@ from q2_micronet.prepare.sampler import Sampler
 
 def sampler(**parts):
     parts = {name: np.array(values) for name, values in parts.items()}
-    return Sampler(replace(Design.independent(len(next(iter(parts.values())))), **parts))
+    return Sampler.of(replace(Design.independent(len(next(iter(parts.values())))), **parts))
 
 
 def labellings(own, draws=500):

@@ -6,8 +6,10 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.integrate import solve_ivp
 from studies import study
 
+from q2_micronet import sample_metadata
 from q2_micronet.settings.simulation import GRAPHS, HURDLE_MODELS, PRECISION_MODELS
 from q2_micronet.simulation import graphs, models
 from q2_micronet.simulation.tables import simulate, simulate_groups
@@ -114,3 +116,47 @@ def test_rewiring_moves_the_stated_share_of_edges():
     truth = simulate_groups(n_features=41, graph="band", rewiring=0.25)[2]
     lost = abs(np.diff(truth.pairs).ravel()) == 1
     assert (lost.sum(), (~lost).sum()) == (10, 10)
+
+
+def log_ratios(**settings):
+    table, _, truth = simulate(n_samples=6000, model="logistic-normal", graph="none", **settings)
+    logs = np.log(table)
+    return logs.sub(logs.mean(axis=1), axis=0).apply(stats.zscore), sample_metadata(truth)
+
+
+def test_subjects_hold_their_share_and_series_their_memory():
+    values, metadata = log_ratios(n_subjects=600, subject_share=0.4)
+    assert values.groupby(metadata["subject"]).var().mean(axis=None) == pytest.approx(0.6, abs=0.04)
+    values, metadata = log_ratios(memory=0.6)
+    assert (values * values.shift()).mean(axis=None) == pytest.approx(0.6, abs=0.04)
+    assert metadata["time"].tolist() == list(range(6000))
+
+
+def test_habitats_and_a_gradient_move_the_features():
+    values, metadata = log_ratios(n_habitats=30, habitat_shift=1)
+    assert values.groupby(metadata["habitat"]).var().mean(axis=None) == pytest.approx(0.5, abs=0.05)
+    values, metadata = log_ratios(gradient=2)
+    fitted = np.vander(metadata["ph"], 3) @ np.polyfit(metadata["ph"], values, 2)
+    assert 0.25 < fitted.var(axis=0).mean() < 0.5
+
+
+def test_a_steady_state_is_where_the_dynamics_end():
+    rng = np.random.default_rng(0)
+    interactions = graphs.precision(graphs.graph("band", 8, rng, (0.7, 1)))
+    growth, pool = rng.lognormal(0, 0.6, (5, 8)), rng.random((5, 8)) < 0.8
+    for rates, members, state in zip(
+        growth, pool, models.steady_states(interactions, growth, pool)
+    ):
+        path = solve_ivp(
+            lambda _, x, r=rates: x * (r - interactions @ x),
+            (0, 2000),
+            0.1 * members,
+            "LSODA",
+            rtol=1e-8,
+        )
+        np.testing.assert_allclose(state, path.y[:, -1], atol=1e-3)
+
+
+def test_two_groups_have_subjects_of_their_own():
+    metadata = sample_metadata(simulate_groups(n_samples=20, n_subjects=5, memory=0.5)[2])
+    assert metadata.groupby("subject")["group"].nunique().tolist() == [1] * 10

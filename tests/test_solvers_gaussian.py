@@ -221,9 +221,37 @@ def test_sparcc_recovers_basis_variances_once_the_correlated_pair_is_excluded():
     np.testing.assert_allclose(sparcc.basis_variances(g @ truth @ g), np.diag(truth))
 
 
+def known(matrix, noise=0.0):
+    odds = np.full(P, noise)
+    return conditional.Correlations(
+        matrix.astype(np.float32), np.zeros(P), odds, np.empty((P, 0)), 5e4, 0.0, 0.0, 1.0
+    )
+
+
+CHAIN = 0.6 ** np.abs(np.subtract.outer(np.arange(P), np.arange(P)))
+
+
 def test_stepwise_finds_a_chain_and_its_partial_correlations():
-    r = 0.6 ** np.abs(np.subtract.outer(np.arange(P), np.arange(P)))
-    chosen, links = conditional.stepwise(r, 4, np.zeros(P), 500.0)
+    scores = np.empty(P, dtype=np.float32)
+    chosen = conditional.score_node(known(CHAIN), 4, scores)
     assert sorted(chosen) == [3, 5]
-    np.testing.assert_allclose(np.delete(links, chosen), 0, atol=1e-12)
-    assert links[3] == pytest.approx(-unit(np.linalg.inv(r[3:6, 3:6]))[0, 1])
+    np.testing.assert_allclose(np.delete(scores, chosen), 0, atol=1e-3)
+    expected = -unit(np.linalg.inv(CHAIN[3:6, 3:6]))[0, 1]
+    assert conditional.test_pair(known(CHAIN), 4, 3, chosen)[0] == pytest.approx(expected, 1e-4)
+
+
+def test_what_leaks_through_a_noisy_neighbour_is_subtracted():
+    noisy, middle = unit(CHAIN + 0.15 * np.eye(P)), np.array([4])
+    assert conditional.test_pair(known(noisy), 3, 5, middle)[1] > 10
+    assert conditional.test_pair(known(noisy, 0.15), 3, 5, middle)[1] == pytest.approx(0, abs=0.1)
+
+
+def test_a_whole_row_of_scores_is_that_of_its_pairs():
+    own, scores = (
+        known(np.corrcoef(counts(60, P).T), 0.1)._replace(freedom=60.0),
+        np.empty(P, np.float32),
+    )
+    chosen = conditional.score_node(own, 2, scores)
+    pairs = [conditional.test_pair(own, 2, other, chosen)[1] for other in range(P) if other != 2]
+    assert len(chosen)
+    np.testing.assert_allclose(np.delete(scores, 2), pairs, atol=1e-4)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from studies import counts, problem
 
-from q2_micronet.estimators.cozine import Cozine
+from q2_micronet.estimators.hurdle import HurdleProblem
 from q2_micronet.solvers import hurdle, newton
 
 
@@ -27,7 +27,7 @@ def loss(y, v, g, h, k):
 
 def solved(estimator, table, penalty):
     """Per node: its first three parameters, and a row of four for every predictor."""
-    fits = next(problem(Cozine, table, estimator, penalty=penalty).path([penalty])).state
+    fits = next(problem(HurdleProblem, table, estimator, penalty=penalty).path([penalty])).state
     for fit in fits:
         assert fit.converged
         blocks = np.zeros((table.shape[1], 4))

@@ -11,11 +11,13 @@ from q2_micronet.analysis.topology import statistics
 from q2_micronet.arrays import Floats
 from q2_micronet.messages import Note, note
 from q2_micronet.network import EDGE_COLUMNS, Network
-from q2_micronet.prepare.design import grouping
+from q2_micronet.prepare.adjustment import Adjustment
+from q2_micronet.prepare.design import grouping, with_found_subjects
 from q2_micronet.prepare.sampler import Sampler, few_labellings
 from q2_micronet.prepare.study import Study
 from q2_micronet.replicates import Edges, Replicate, successes
 from q2_micronet.settings.analyses import Permuting
+from q2_micronet.workers import single_threaded_blas
 
 _TIE = 1e-9
 
@@ -38,6 +40,8 @@ class PermutationTest:
 
 def plan_test(study: Study) -> Network:
     """A network without edges that carries the study, from which workers refit both groups."""
+    with single_threaded_blas():
+        study = study.described(Adjustment(study.data, study.recipe.adjusting))
     size = np.bincount(study.data.design.groups).min()
     message = (
         f"Every network was fitted to {size:,} samples, the size of the smaller group, drawn at "
@@ -57,10 +61,9 @@ def permutation_test(
     if real.error is not None:
         raise ValueError(f"A group's network could not be estimated. {real.error}")
     fits, notes = successes(replicates)
-    p, ways = (
-        len(plan.nodes),
-        Sampler(grouping(plan.inventory.used, plan.record.groups)).log_relabellings,
-    )
+    used = plan.inventory.used
+    sampler = Sampler.of(with_found_subjects(grouping(used, plan.record.groups), used))
+    p, ways = len(plan.nodes), sampler.log_relabellings
     by_node = np.array([_change_by_node(fit.networks, p) for fit in fits])
     sides = [pd.DataFrame(_statistics(fit.networks[side], p) for fit in fits) for side in (0, 1)]
     differences = sides[1].astype(float) - sides[0].astype(float)

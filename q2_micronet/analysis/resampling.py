@@ -15,6 +15,7 @@ from q2_micronet.estimators.registry import fit
 from q2_micronet.network import SAMPLE_ID, Network
 from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.depth import match_depths
+from q2_micronet.prepare.design import with_found_subjects
 from q2_micronet.prepare.metadata import column
 from q2_micronet.prepare.sampler import Sampler
 from q2_micronet.prepare.study import restore
@@ -54,18 +55,20 @@ class Refitter:
             )
         named = {source.name: by_digest[source.digest] for source in origin.sources}
         data, _ = restore(named, network.inventory, recipe)
-        design = data.design
+        design = with_found_subjects(data.design, network.inventory.used)
         if subject_column is not None:
             used = pd.Index(network.inventory.used[SAMPLE_ID])
             subjects = pd.factorize(column(metadata, subject_column, used))[0]
             design = replace(design, subjects=subjects)
-        return cls(replace(data, design=design), recipe, Sampler(design), origin.group_network)
+        return cls(data, recipe, Sampler.of(design), origin.group_network)
 
     def replicates(
         self, scheme: str, numbers: Sequence[int], seed: int, workers: Workers
     ) -> list[Replicate]:
         """`scheme` is a resampling, or 'permutation', whose replicate 0 has the real labels."""
         data, contrast = self.data, self.recipe.contrast
+        if scheme != "permutation":
+            self.sampler.check_drawable()
         if scheme == "permutation" and contrast and contrast.match_depths:
             data = match_depths(data, generator(seed))
 
@@ -84,7 +87,7 @@ class Refitter:
     def _rows(self, scheme: str, number: int, rng: np.random.Generator) -> list[Ints]:
         """The samples of each network in one replicate."""
         if scheme != "permutation":
-            return [self.sampler.draw(_SHARE_DRAWN[scheme], rng, replace=scheme == "bootstrap")]
+            return [self.sampler.draw(_SHARE_DRAWN[scheme], rng, repeats=scheme == "bootstrap")]
         # More samples reveal more edges, so the groups are cut to one size. Each sample keeps
         # its real group in the design, so that mixing two groups' means makes no associations.
         groups = self.sampler.relabelled(rng) if number else self.data.design.groups

@@ -9,7 +9,13 @@ from scipy.linalg import eigh
 from q2_micronet.arrays import Floats
 from q2_micronet.estimators import gaussian
 from q2_micronet.estimators.gaussian import GaussianProblem, from_precision
-from q2_micronet.estimators.problem import Estimate, Score, Solution, largest_off_diagonal
+from q2_micronet.estimators.problem import (
+    Estimate,
+    Score,
+    Solution,
+    largest_off_diagonal,
+    pair_keys,
+)
 from q2_micronet.estimators.selection import select
 from q2_micronet.estimators.task import Task
 from q2_micronet.messages import note
@@ -69,6 +75,10 @@ class Cdtr(GaussianProblem[methods.Cdtr]):
         if precision is solution.state.matrix:
             return super().describe(solution, selection)
         raised = from_precision(solution.penalty, precision, solution.converged, None)
+        kept = np.isin(
+            pair_keys(raised.pairs, len(precision)), pair_keys(solution.pairs, len(precision))
+        )
+        raised = replace(raised, pairs=raised.pairs[kept], weight=raised.weight[kept])
         message = "The estimate was not positive definite, so its diagonal was raised until it was."
         return replace(super().describe(raised, selection), notes=[note("fit", message)])
 

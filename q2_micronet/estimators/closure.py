@@ -1,48 +1,76 @@
-"""Correlations without the bias that comes from each sample's log-ratios summing to zero."""
+"""Correlations of the absolute abundances, from values that have lost some directions.
 
-from itertools import product
+Closure hides each sample's total, so the values say nothing along one direction per table. A
+hidden factor that was regressed out takes one more. Their covariances are then biased by about one
+over the number of features. Both steps here give a valid correlation matrix by construction.
+"""
 
 import numpy as np
 
 from q2_micronet.arrays import Floats
-from q2_micronet.prepare.data import Data
 from q2_micronet.solvers.regression import correlation
 
-_POLISHES = 4
+_POLISHES = 12
+#: A correlation this many typical sizes away from zero has a quarter of the weight in the polish.
+_OUTLYING = 3
+#: Beyond this many features, the bias that the polish removes is too small to matter.
+_MOST_POLISHED = 1000
+#: The polish leaves at least this share of the variance in every direction.
+_KEPT_SHARE = 0.1
 
 
-def shifted(s: Floats, shifts: Floats, data: Data) -> Floats:
-    """Add a_i + a_j to each entry; a feature has one shift (a column) toward each table."""
-    toward = shifts[:, data.domain] if data.domain.any() else shifts
-    return s + toward + toward.T
+def unbiased_correlation(values: Floats, hidden: Floats, freedom: float) -> Floats:
+    """In single precision. `hidden` has a column for each direction that the values have lost."""
+    n, p = values.shape
+    spread = values.std(axis=0) + 1e-6
+    for _ in range(2):
+        rows = _completed(values, hidden, spread)
+        spread = np.sqrt(np.einsum("ij,ij->j", rows, rows)) + 1e-6
+    units = (rows / spread).astype(np.float32)
+    matrix = units.T @ units
+    np.fill_diagonal(matrix, 1)
+    if p <= min(n / 2, _MOST_POLISHED):
+        matrix = _polished(matrix.astype(float), hidden / spread[:, None], freedom)
+    return matrix.astype(np.float32, copy=False)
 
 
-def unbiased_correlation(s: Floats, data: Data) -> Floats:
-    """Closure adds a_i + a_j to each covariance. Most pairs are unrelated, so medians find it."""
-    domains, own = data.domains(), (np.arange(len(s)), data.domain)
-    shifts = np.zeros((len(s), len(domains)))
-    for _ in range(_POLISHES):
-        left = shifted(s, shifts, data)
-        np.fill_diagonal(left, np.inf)  # sorts last, out of the medians' way
-        for (g, rows), (h, columns) in product(enumerate(domains), repeat=2):
-            ordered = np.sort(left[rows, columns], axis=1)
-            count = ordered.shape[1] - (g == h)
-            excess = ordered[:, [(count - 1) // 2, count // 2]].mean(axis=1)
-            # Half of what all features share belongs to each end of a pair.
-            shifts[rows, h] -= 0.85 * (excess - np.median(excess) / 2)
-    # The bias falls as 1/p, and its estimate's noise as 1/sqrt(np): with far more features than
-    # samples the estimate is mostly noise.
-    shifts *= np.minimum(data.n_samples / np.bincount(data.domain), 1.0) ** 2
-    shifts[own] = np.maximum(shifts[own], -np.diag(s) / 4)
-    result = correlation(shifted(s, shifts, data))
-    return np.clip(result, -1, 1, out=result)
+def _completed(values: Floats, hidden: Floats, spread: Floats) -> Floats:
+    """Rows whose products sum to the covariance, if independent features have this spread.
 
-
-def null_skew(values: Floats) -> Floats:
-    """Per feature; the product of two is the skewness of their correlation by chance.
-
-    Rare features meet in a few samples far more often than the normal distribution allows.
+    Each sample's place along the hidden directions is estimated by weighted least squares and
+    taken out. The error of that estimate, which every pair has then lost, comes back as new rows.
     """
-    squares = values**2
-    third = (squares * values).mean(axis=0) / np.maximum(squares.mean(axis=0), 1e-12) ** 1.5
-    return third / len(values) ** 0.25
+    vectors, sizes, _ = np.linalg.svd(hidden / spread[:, None], full_matrices=False)
+    vectors = vectors[:, sizes > 1e-7 * sizes[0]]
+    directions = vectors.T * spread
+    rest = values - (values @ (vectors / spread[:, None])) @ directions
+    return np.vstack([rest / np.sqrt(len(values)), directions])
+
+
+def _polished(matrix: Floats, hidden: Floats, freedom: float) -> Floats:
+    """Features are not independent, so a bias a_i b_j + b_i a_j is left along each direction b.
+
+    Most pairs are unrelated, so a fit that passes over large correlations finds a. If taking it
+    all out would not leave a valid matrix, then the community really does vary as a whole, and
+    little is taken out.
+    """
+    hidden = np.linalg.qr(hidden)[0]
+    (p, count), left = hidden.shape, matrix
+    shifts, squares = np.zeros(hidden.shape), (hidden[:, :, None] * hidden[:, None]).reshape(p, -1)
+    scale = _OUTLYING * max(np.median(np.abs(matrix)) / 0.6745, freedom**-0.5)
+    for step in range(_POLISHES):
+        if step % 4 == 3:
+            scale = _OUTLYING * max(np.median(np.abs(left)) / 0.6745, freedom**-0.5)
+        weights = 1 / (1 + (left / scale) ** 2) ** 2
+        np.fill_diagonal(weights, 0)
+        grams = (weights @ squares).reshape(p, count, count) + 1e-3 * np.eye(count)
+        change = np.linalg.solve(grams, ((weights * left) @ hidden)[..., None])[..., 0]
+        # Half of what all features share belongs to each end of a pair.
+        shifts -= change - hidden @ (hidden.T @ change) / 2
+        left = matrix + shifts @ hidden.T + hidden @ shifts.T
+    # The largest share of the variance, in any direction, that the whole change would remove.
+    both = np.hstack([shifts, hidden])
+    inner = both.T @ np.linalg.solve(matrix + 1e-6 * np.eye(p), both)
+    removed = -np.linalg.eigvals(np.roll(inner, count, axis=0)).real.min()
+    allowed = (1 - _KEPT_SHARE) / max(removed, 1 - _KEPT_SHARE)
+    return correlation(matrix + allowed**3 * (left - matrix))

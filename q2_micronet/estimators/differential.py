@@ -4,13 +4,14 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from q2_micronet.arrays import Bools, Floats, Ints, generator
-from q2_micronet.estimators.closure import unbiased_correlation
-from q2_micronet.estimators.gaussian import adjusted_clr
+from q2_micronet.estimators.evidence import correlations
+from q2_micronet.estimators.gaussian import adjusted_clr, logs_of
 from q2_micronet.estimators.problem import (
     Estimate,
     Problem,
@@ -24,7 +25,7 @@ from q2_micronet.estimators.task import Task
 from q2_micronet.prepare.sampler import few_labellings
 from q2_micronet.record import Selection
 from q2_micronet.settings import methods
-from q2_micronet.solvers.conditional import partial_correlation, stepwise
+from q2_micronet.solvers.conditional import Correlations, stepwise, test_pair
 from q2_micronet.solvers.regression import covariance
 
 WEIGHT = (
@@ -45,7 +46,8 @@ class DifferentialProblem(Problem[Own]):
 
     def __init__(self, task: Task[Own]) -> None:
         super().__init__(task)
-        self.values, self.sampler = adjusted_clr(task), task.sampler
+        self.adjusted, self.sampler = adjusted_clr(task), task.sampler
+        self.values = self.adjusted.values
         self.split(self.data.design.groups)
 
     def split(self, groups: Ints) -> None:
@@ -59,16 +61,20 @@ class DifferentialProblem(Problem[Own]):
     def begin(self) -> None:
         """Set `top`, and whatever else the method derives from the covariances."""
 
+    @cached_property
+    def _correlations(self) -> list[Correlations]:
+        """Of each real group."""
+        logs, (values, _, freedom) = logs_of(self.task), self.adjusted
+        hidden = self.task.adjustment.hidden_directions(logs, np.ones(logs.shape[1]))
+        sides = (self.data.design.groups == group for group in (0, 1))
+        return [correlations(values[own], hidden, freedom * own.mean()) for own in sides]
+
     def refitted(self, pairs: Ints) -> Floats:
         """Groups by pairs: partial correlations, given both ends' stepwise neighbours there."""
-        p, values = self.data.n_features, np.empty((2, len(pairs)))
-        for side, n in enumerate(self.sizes):
-            matrix = unbiased_correlation(self.s[side], self.data)
-            settings = np.zeros(p), float(n - 1)
-            near = {node: stepwise(matrix, node, *settings)[0] for node in np.unique(pairs)}
-            values[side] = [
-                partial_correlation(matrix, i, j, np.union1d(near[i], near[j])) for i, j in pairs
-            ]
+        values = np.empty((2, len(pairs)))
+        for side, own in enumerate(self._correlations if len(pairs) else ()):
+            near = {node: stepwise(own, node)[0] for node in np.unique(pairs)}
+            values[side] = [test_pair(own, i, j, np.union1d(near[i], near[j]))[0] for i, j in pairs]
         return values
 
     def associations(self, solution: Solution) -> tuple[Floats, Bools]:
@@ -78,6 +84,8 @@ class DifferentialProblem(Problem[Own]):
 
     def confirmed(self, solution: Solution) -> Solution:
         """Without the edges that only make up for the shrinkage of strong changes beside them."""
+        if not self.settings.permutes:
+            return solution
         before, after = np.arctanh(self.refitted(solution.pairs))
         z = np.sign(solution.weight) * (after - before) / np.sqrt((1 / self.sizes).sum())
         kept = z > _STANDARD_ERRORS

@@ -3,7 +3,7 @@
 It is COZINE's regression with the abundance terms left out and a plain penalty.
 """
 
-from q2_micronet.estimators.cozine import Cozine
+from q2_micronet.estimators import cozine
 from q2_micronet.estimators.problem import Estimate
 from q2_micronet.estimators.task import Task
 from q2_micronet.settings import methods
@@ -15,4 +15,4 @@ WEIGHT = (
 
 
 def estimate(task: Task[methods.Ising]) -> Estimate:
-    return Cozine(task).estimate()
+    return cozine.estimate(task)

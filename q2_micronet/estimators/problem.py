@@ -79,6 +79,10 @@ class Problem(ABC, Generic[Own]):
         """A path may end where a node has far more neighbours than there are samples."""
         return np.inf if penalty == self.settings.penalty else 2 * self.data.n_samples
 
+    def confirmed(self, solution: Solution) -> Solution:
+        """The solution that a criterion chose, without any edges that a closer look rejects."""
+        return solution
+
     def describe(self, solution: Solution, selection: Selection) -> Estimate:
         return Estimate(solution.pairs, {"weight": solution.weight}, selection, solution.converged)
 
@@ -92,6 +96,12 @@ def upper_pairs(matrix: np.ndarray) -> Ints:
 def pair_keys(pairs: Ints, n_nodes: int) -> Ints:
     """One number for each sorted pair."""
     return pairs[:, 0] * n_nodes + pairs[:, 1]
+
+
+def neighbours_in(pairs: Ints, n_nodes: int) -> list[Ints]:
+    nodes, others = np.vstack([pairs, pairs[:, ::-1]]).T
+    ends = np.cumsum(np.bincount(nodes, minlength=n_nodes))
+    return np.split(others[np.argsort(nodes, kind="stable")], ends[:-1])
 
 
 def at(matrix: np.ndarray, pairs: Ints) -> np.ndarray:

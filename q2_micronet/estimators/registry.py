@@ -23,6 +23,7 @@ from q2_micronet.workers import Workers, single_threaded_blas
 @dataclass(frozen=True)
 class Fitted:
     estimate: Estimate
+    adjustment: Adjustment
     #: Per feature: whether it took part, whether it was constant, and the first feature with the
     #: same counts.
     used: Bools
@@ -59,7 +60,14 @@ def fit(data: Data, recipe: Recipe, workers: Workers) -> Fitted:
     with single_threaded_blas():
         task = Task(Adjustment(data, recipe.adjusting), recipe.method, recipe.random_seed, workers)
         estimate = estimator(recipe).estimate(task)
-    return Fitted(_renumbered(estimate, np.flatnonzero(used)), used, constant, original, notes)
+    return Fitted(
+        _renumbered(estimate, np.flatnonzero(used)),
+        task.adjustment,
+        used,
+        constant,
+        original,
+        notes,
+    )
 
 
 def _constant(data: Data, in_any_group: bool) -> Bools:

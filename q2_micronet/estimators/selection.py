@@ -104,7 +104,7 @@ def _by_criterion(problem: Problem) -> Estimate:
         spacing **= 1 / 3
     rule = problem.settings.selection
     record = at_penalty(rule, search.best.penalty, rule.upper(), search.tried)
-    estimate = problem.describe(search.best, record)
+    estimate = problem.describe(problem.confirmed(search.best), record)
     if turned or search.best.penalty > last:
         return estimate
     caution = (

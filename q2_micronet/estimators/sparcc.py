@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import digamma
 
 from q2_micronet.arrays import Floats, Ints, generator
-from q2_micronet.estimators.closure import shifted
 from q2_micronet.estimators.problem import Estimate
 from q2_micronet.estimators.task import Task
 from q2_micronet.estimators.testing import correlated_pairs
@@ -27,11 +26,12 @@ def correlations(task: Task[methods.Sparcc]) -> Floats:
     def draw(number: int) -> None:
         # Log-ratios do not need the gamma variables to be divided by their sum.
         gammas = generator(task.seed, 0, number).standard_gamma(shape)
-        s = covariance(adjustment.clr(np.log(np.maximum(gammas, 1e-300))).astype(np.float32))
+        s = covariance(adjustment.clr(np.log(np.maximum(gammas, 1e-300))).values.astype(np.float32))
         blocks = (np.ascontiguousarray(s[own, own]) for own in data.domains())
         variances = np.concatenate([basis_variances(block) for block in blocks])
         shifts = (data.indicators() * (variances - np.diag(s))[:, None] / 2).astype(np.float32)
-        draws[number] = correlation(shifted(s, shifts, data))[upper]
+        toward = shifts[:, data.domain] if data.domain.any() else shifts
+        draws[number] = correlation(s + toward + toward.T)[upper]
 
     def median(pairs: Ints) -> Floats:
         ordered = np.sort(draws[:, pairs[0] : pairs[-1] + 1].T.copy(), axis=1)

@@ -1,13 +1,16 @@
 """What an estimator is given."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from q2_micronet.arrays import Ints
+from q2_micronet.estimators.evidence import of_scores
 from q2_micronet.prepare.adjustment import Adjustment
 from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.sampler import Sampler
 from q2_micronet.settings.methods import Method
+from q2_micronet.solvers.conditional import Correlations
 from q2_micronet.workers import Workers
 
 Own = TypeVar("Own", bound=Method, covariant=True)
@@ -28,7 +31,12 @@ class Task(Generic[Own]):
 
     @property
     def sampler(self) -> Sampler:
-        return Sampler(self.data.design)
+        return self.adjustment.sampler
+
+    @cached_property
+    def evidence(self) -> Correlations:
+        """What the default rules judge edges by."""
+        return of_scores(self.adjustment)
 
     def on(self, rows: Ints) -> "Task[Own]":
         """The same fit on some of the samples, as one item of `workers.map`."""

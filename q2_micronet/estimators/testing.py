@@ -1,31 +1,36 @@
 """Edges chosen by a test of each pair, with false discovery control."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from q2_micronet.arrays import Floats, Ints, generator
-from q2_micronet.estimators.closure import unbiased_correlation
-from q2_micronet.estimators.problem import Estimate, curve
+from q2_micronet.estimators.evidence import of_log_ratios, q_values
+from q2_micronet.estimators.problem import Estimate, at, curve
 from q2_micronet.estimators.task import Task
 from q2_micronet.record import Selection
 from q2_micronet.settings import methods
-from q2_micronet.solvers.regression import covariance
 
+#: The highest false discovery rate on the selection curve.
+LARGEST_RATE = 0.1
 _BINS = 20_000
 _SAMPLES_PER_STRATUM = 25
 
 
-def discoveries(pairs: Ints, weight: Floats, p_values: Floats, alpha: float) -> Estimate:
+def discoveries(
+    pairs: Ints, p_values: Floats, n_features: int, alpha: float, weigh: Callable[[Ints], Floats]
+) -> Estimate:
     """The pairs whose q-value is at most alpha, unless their weight is zero."""
-    q = false_discovery_control(p_values)
-    kept = (q <= alpha) & (weight != 0)
-    candidates = np.sort(q[weight != 0])
-    rates = np.union1d(np.geomspace(1e-4, 0.5, 24), [alpha])
-    path = [
-        (x, edges, edges) for x, edges in zip(rates, np.searchsorted(candidates, rates, "right"))
-    ]
-    record = Selection("fdr", "False discovery rate", "Edges", alpha, curve(path))
-    columns = {"weight": weight[kept], "p_value": p_values[kept], "q_value": q[kept]}
+    q = q_values(p_values, n_features)
+    rates = np.union1d(np.geomspace(1e-4, LARGEST_RATE, 20), [alpha])
+    counts = np.searchsorted(np.sort(q), rates, "right")
+    record = Selection(
+        "fdr", "False discovery rate", "Edges", alpha, curve(zip(rates, counts, counts))
+    )
+    kept = np.flatnonzero(q <= alpha)
+    weight = weigh(pairs[kept])
+    kept, weight = kept[weight != 0], weight[weight != 0]
+    columns = {"weight": weight, "p_value": p_values[kept], "q_value": q[kept]}
     return Estimate(pairs[kept], columns, record)
 
 
@@ -36,15 +41,18 @@ def correlated_pairs(correlations: Floats, logs: Floats, task: Task[methods.Shuf
     correlations of all pairs are pooled.
     """
     data, adjustment, settings = task.data, task.adjustment, task.settings
-    values = adjustment.clr(logs)
+    adjusted = adjustment.clr(logs)
+    values, own = adjusted.values, of_log_ratios(adjustment, adjusted, logs)
     (n, p), upper = values.shape, np.triu_indices(data.n_features, 1)
-    observed = np.abs(unbiased_correlation(covariance(values), data)[upper])
+    # A shuffle knows nothing of uneven variances, nor of the errors that no sample size removes.
+    uneven = np.maximum(own.uneven @ own.uneven.T, 0)[upper]
+    observed = np.abs(own.matrix[upper]) / np.sqrt(1 + uneven + own.freedom * own.least_variance)
     units = values / np.maximum(np.linalg.norm(values, axis=0), 1e-12)
     depth = sum(adjustment.baselines, np.zeros(n))
     rows = np.ascontiguousarray(units[np.argsort(depth, kind="stable")].T, np.float32)
     strata = max(n // _SAMPLES_PER_STRATUM, 1) if depth.any() else 1
     # Residuals have fewer degrees of freedom than their shuffles, and so correlate more.
-    scale = np.float32(_BINS * np.sqrt((n - 1) / max(adjustment.freedom, 1)))
+    scale = np.float32(_BINS * np.sqrt((n - 1) / own.freedom))
     above_diagonal = upper[0] * p + upper[1]
 
     def null_histogram(permutation: int) -> Ints:
@@ -60,5 +68,7 @@ def correlated_pairs(correlations: Floats, logs: Floats, task: Task[methods.Shuf
     )
     as_large = np.cumsum(histogram[::-1])[::-1][(observed * _BINS).astype(int)]
     p_values = (1 + as_large) / (1 + histogram.sum())
-    weight = np.clip(correlations[upper], -1, 1).astype(float)
-    return discoveries(np.column_stack(upper), weight, p_values, settings.alpha)
+    pairs = np.column_stack(upper)
+    return discoveries(
+        pairs, p_values, p, settings.alpha, lambda kept: np.clip(at(correlations, kept), -1, 1)
+    )

@@ -136,6 +136,7 @@ def _settings(recipe: Model) -> Model:
         name: value for name, value in recipe.items() if name in own or name not in _ESTIMATORS_OWN
     }
     given.pop("chosen_penalty", None)
+    given["adjust_structure"] = False
     try:
         return Recipe.restored(given).used()
     except ValueError:

@@ -69,8 +69,15 @@ SHARED = {
     "feature_metadata": Argument(Metadata, "Columns about the features, such as traits or guilds."),
     "subject_column": Argument(
         Str,
-        "The metadata column that says whom each sample came from, if some gave several. A "
-        "subject's samples then stay together.",
+        "The metadata column that says whom, or what, each sample came from: a person, an animal, "
+        "a plot, a set of replicates. What a subject's samples have in common is then counted "
+        "once, and they stay together in resamples. Numbers in it count as names.",
+    ),
+    "time_column": Argument(
+        Str,
+        "The metadata column that says when each sample was taken, in numbers or dates such as "
+        "2024-03-31. Samples close in time are then not counted as independent, and a trend that "
+        "all subjects share is taken out. Without subject_column, all samples are one series.",
     ),
     "group_column": Argument(Str, "The metadata column that holds the groups."),
     "reference": Argument(Str, "The group to compare against. Optional if there are only two."),
@@ -89,11 +96,18 @@ SHARED = {
         min_prevalence="Keep features that are present in at least this share of the samples, "
         "after level.",
         min_depth="Keep samples that have at least this many reads.",
+        missing_values="What to do with samples that are blank in a named metadata column: "
+        "refuse the study, or drop them.",
     ),
     **described(
         Adjusting,
         covariates="Metadata columns to adjust for, such as batch or age, so that features are "
-        "not linked only because both follow one of them.",
+        "not linked only because both follow one of them. A column of numbers gets a smooth curve.",
+        adjust_structure="Look in the table itself for related samples, separate communities and "
+        f"a dominant gradient, and adjust for them. Pages say what was found. {_OFF_FOR_PAPERS}",
+        hidden_factors="Take out this many of the table's strongest patterns (principal "
+        "components), in place of the communities and gradient that would be found. They may "
+        "include real guilds. 0 takes out none.",
         adjust_depth="Allow for how deeply each sample was read. Without this, rare features look "
         "linked because deep samples detect them all. Turn it off to reproduce a paper's method.",
     ),

@@ -143,6 +143,10 @@ def differential_test(
     selection=Penalised.selection,
     penalty=Penalised.penalty,
     match_depths=None,
+    time_column=None,
+    missing_values=Preparation.missing_values,
+    adjust_structure=None,
+    hidden_factors=Adjusting.hidden_factors,
     random_seed=Seeded.random_seed,
     batch_size=Batches.batch_size,
     n_threads=1,
@@ -207,6 +211,10 @@ def core_analysis(
     n_replicates=Resampling.n_replicates,
     resampling=Resampling.resampling,
     subject_column=None,
+    time_column=None,
+    missing_values=Preparation.missing_values,
+    adjust_structure=None,
+    hidden_factors=Adjusting.hidden_factors,
     batch_size=Batches.batch_size,
     random_seed=Seeded.random_seed,
     n_threads=1,
@@ -222,7 +230,9 @@ def core_analysis(
     variants = dict.fromkeys(("loss", "method"), recipe.used().get("variant"))
     estimated = _taken_by(getattr(estimators, method), given | variants)
     (network,) = finished(action(ctx, method)(**estimated))
-    (network,) = action(ctx, "bootstrap")(network=network, **_taken_by(bootstrap, given))
+    resampled = _taken_by(bootstrap, given | {"network": network})
+    del resampled["metadata"], resampled["subject_column"]  # the network carries its design
+    (network,) = action(ctx, "bootstrap")(**resampled)
     (network,) = action(ctx, "topology")(network, random_seed=random_seed)
     (explorer,) = action(ctx, "explore")(network, random_seed=random_seed)
     (stability,) = action(ctx, "stability")(network)

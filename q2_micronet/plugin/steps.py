@@ -100,6 +100,10 @@ def _plan_test(
     selection: str = Penalised.selection,
     penalty: float | None = Penalised.penalty,
     match_depths: bool = None,
+    time_column: str = None,
+    missing_values: str = Preparation.missing_values,
+    adjust_structure: bool = None,
+    hidden_factors: int | None = Adjusting.hidden_factors,
     random_seed: int = Seeded.random_seed,
 ) -> Network:
     """Prepare two groups for a permutation test."""

@@ -1,26 +1,50 @@
 """All that is taken out of the data before any estimator looks for edges."""
 
-from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from q2_micronet.arrays import Floats
+from q2_micronet.arrays import Floats, Ints
 from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.depth import depth_columns, dominant_features, response_to_depth
 from q2_micronet.prepare.log_ratios import centre_domains
+from q2_micronet.prepare.places import components
+from q2_micronet.prepare.sampler import Sampler
+from q2_micronet.prepare.scores import Scores, normal_scores
+from q2_micronet.prepare.structure import Structure, find_structure
 from q2_micronet.settings.recipe import Adjusting
-from q2_micronet.solvers.regression import basis, residuals
+from q2_micronet.solvers.regression import added_directions, basis, residuals
+
+#: Structure is looked for in so many of the commonest features, which bounds the cost.
+_MOST_SEARCHED = 400
+#: The rank to which `unevenness` is cut.
+_UNEVEN_COLUMNS = 24
+#: The share of it that is believed. The rest is chance, and the pair's own association, which
+#: also makes their squares agree. benchmarks/constants.py varies it.
+_UNEVEN_SHARE = 0.7
+
+
+class Adjusted(NamedTuple):
+    #: Samples by features, with mean zero. Their rows can be taken as independent.
+    values: Floats
+    #: Per feature: by what factor the noise of reading grew, as a share of its variance.
+    noise_growth: Floats
+    #: The degrees of freedom that are left.
+    freedom: float
 
 
 class Adjustment:
-    """The covariates, the groups' means and depth."""
+    """Columns that are regressed out, and the whitening of related samples.
+
+    The columns are the covariates, the groups' means, depth, and any structure that was found.
+    """
 
     def __init__(self, data: Data, settings: Adjusting) -> None:
         self.data, self.settings = data, settings
         design = data.design
-        #: Orthonormal columns that every feature is conditioned on, the intercept first.
-        self.shared = basis(np.column_stack([design.covariates, design.group_indicators()]))
+        #: Orthonormal columns for the intercept, which is first, the covariates and the groups.
+        self.named = basis(np.column_stack([design.covariates, design.group_indicators()]))
         #: The numbers of the blocks whose depth is taken out.
         self.deep_blocks = [
             number
@@ -31,42 +55,55 @@ class Adjustment:
         self.dominant = np.zeros(data.n_features, dtype=bool)
         if settings.adjust_depth:
             self.dominant = np.concatenate([dominant_features(block) for block in data.blocks])
+        self.structure = Structure(self.named)
+        if settings.seeks_structure:
+            scores, noise = self.searched_scores, self.scores.noise[self._commonest]
+            depth = self._with_depth(self.named)
+            self.structure = find_structure(scores, noise, self.named, depth, design, settings)
 
-    def depth_directions(self, summaries: Iterable[tuple[Floats, Floats]]) -> list[Floats]:
-        """What each deep block's baselines and richness add to `shared`, as orthonormal vectors.
+    @cached_property
+    def scores(self) -> Scores:
+        return normal_scores(self.data)
 
-        Samples run along the last axis, so each of many responses may have summaries of its own.
-        A vector that adds nothing is zero.
-        """
-        found: list[Floats] = []
-        for column in (own for pair in summaries for own in depth_columns(*pair)):
-            new = residuals(column.T, self.shared).T
-            for unit in found:
-                new = new - unit * (new * unit).sum(axis=-1, keepdims=True)
-            size, before = (np.linalg.norm(x, axis=-1, keepdims=True) for x in (new, column))
-            found.append(np.divide(new, size, out=np.zeros(new.shape), where=size > 1e-7 * before))
-        return found
+    @cached_property
+    def _commonest(self) -> Ints:
+        order = np.argsort(-(self.data.counts > 0).sum(axis=0), kind="stable")
+        return np.sort(order[:_MOST_SEARCHED])
+
+    @property
+    def searched_scores(self) -> Floats:
+        """The scores in which structure is looked for, with unit variance."""
+        values = self.scores.values[:, self._commonest]
+        return values / (values.std(axis=0) + 1e-12)
+
+    @property
+    def effective_samples(self) -> float:
+        """As many independent samples, with no structure to take out, would do as well."""
+        found = self.structure.columns.shape[1] - self.named.shape[1]
+        return self.data.n_samples * self.structure.worth - found
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        return Sampler.of(self.data.design, self.structure.relatives)
 
     @cached_property
     def baselines(self) -> list[Floats]:
         """Per deep block, each sample's mean log count."""
         return [np.log1p(self.data.blocks[own].counts).mean(axis=1) for own in self.deep_blocks]
 
+    def _with_depth(self, span: Floats) -> Floats:
+        richness = ((self.data.blocks[own].counts > 0).sum(axis=1) for own in self.deep_blocks)
+        directions = added_directions(span, depth_columns(zip(self.baselines, richness)))
+        return np.column_stack([span, *(own for own in directions if own.any())])
+
     @cached_property
     def _span(self) -> Floats:
-        richness = ((self.data.blocks[own].counts > 0).sum(axis=1) for own in self.deep_blocks)
-        directions = self.depth_directions(zip(self.baselines, richness))
-        return np.column_stack([self.shared, *(own for own in directions if own.any())])
-
-    @property
-    def freedom(self) -> int:
-        """The degrees of freedom that are left."""
-        return self.data.n_samples - self._span.shape[1]
+        return self._with_depth(self.structure.columns)
 
     @cached_property
-    def _expected_effects(self) -> list[tuple[np.ndarray, Floats]]:
+    def _expected_effects(self) -> list[tuple[Ints, Floats]]:
         """Per deep block: its dominant features, and what depth alone does to their log-ratios."""
-        effects = []
+        effects: list[tuple[Ints, Floats]] = []
         for own, baseline in zip(self.deep_blocks, self.baselines):
             inside = self.data.domain == own
             slopes = response_to_depth(self.data.blocks[own].counts)
@@ -74,14 +111,53 @@ class Adjustment:
             effects.append((np.flatnonzero(inside & self.dominant), np.outer(baseline, excess)))
         return effects
 
-    def __call__(self, values: Floats, log_ratios: bool = True) -> Floats:
+    def __call__(self, values: Floats, log_ratios: bool = True) -> Adjusted:
         """What is left of per-feature values. `log_ratios` says whether they are on that scale."""
         adjusted = residuals(values, self._span)
         for features, expected in self._expected_effects if self.dominant.any() else ():
             own = values[:, features] - log_ratios * expected
-            adjusted[:, features] = residuals(own, self.shared)
-        return adjusted
+            adjusted[:, features] = residuals(own, self.structure.columns)
+        noise = before = values.var(axis=0) + 1e-12
+        rows, span = float(len(values)), self._span
+        for stage in self.structure.stages:
+            share = self.scores.noise + 1e-12
+            adjusted, span, grown, worth = stage.whiten(adjusted, share * noise, span)
+            adjusted -= adjusted.mean(axis=0)
+            noise, rows = grown / share, rows * worth
+        growth = noise / (adjusted.var(axis=0) + 1e-12 * before)
+        return Adjusted(adjusted, growth, rows - self._span.shape[1])
 
-    def clr(self, logs: Floats) -> Floats:
-        """Adjusted centred log-ratios. Their columns have mean zero."""
-        return centre_domains(self(centre_domains(logs, self.data)), self.data)
+    def clr(self, logs: Floats) -> Adjusted:
+        """Adjusted centred log-ratios."""
+        adjusted = self(centre_domains(logs, self.data))
+        return adjusted._replace(values=centre_domains(adjusted.values, self.data))
+
+    def predicted(self, values: Floats) -> Floats:
+        """What the structure alone, other samples' values included, leads one to expect."""
+        expected = values - residuals(values, self.structure.columns)
+        for stage in self.structure.stages[:1]:
+            expected += stage.predict(residuals(values, self._span))
+        return expected
+
+    def hidden_directions(self, values: Floats, slopes: Floats) -> Floats:
+        """Features by the directions that the table cannot show: each block's total, along which
+        values move by `slopes`, and each factor that was estimated from the table itself."""
+        factors = (residuals(own, self.named) @ values for own in self.structure.factors)
+        return np.column_stack([self.data.indicators() * slopes[:, None], *factors])
+
+    def unevenness(self, values: Floats) -> Floats:
+        """Features by a few columns, from adjusted values.
+
+        Two features that vary only in the same habitat, or the same weeks, have fewer samples to
+        agree in by chance. The variance of their correlation is one plus their rows' product.
+        """
+        if self.structure.is_empty and self.named.shape[1] == 1:
+            return np.empty((values.shape[1], 0))
+        squares = values**2
+        squares = squares / (squares.mean(axis=0) + 1e-12) - 1
+        left = residuals(squares, self._span)
+        slow = (stage.slow_parts(left) for stage in self.structure.stages[:1])
+        parts = np.vstack([self._span.T @ squares, *slow]).T * np.sqrt(_UNEVEN_SHARE / len(values))
+        if parts.shape[1] > _UNEVEN_COLUMNS:
+            parts = parts @ components(parts, _UNEVEN_COLUMNS).loadings
+        return np.ascontiguousarray(parts)

@@ -1,7 +1,7 @@
 """The arrays that an estimator sees."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -62,6 +62,7 @@ class Design:
     groups: Ints
     strata: Ints
     subjects: Ints
+    times: Floats | None = None
 
     @classmethod
     def independent(cls, n_samples: int) -> "Design":
@@ -69,7 +70,9 @@ class Design:
         return cls(np.empty((n_samples, 0)), zeros, zeros, np.arange(n_samples))
 
     def samples(self, rows: Ints | Bools) -> "Design":
-        return Design(*(getattr(self, own.name)[rows] for own in fields(self)))
+        return replace(
+            self, **{name: own[rows] for name, own in vars(self).items() if own is not None}
+        )
 
     def group_indicators(self) -> Floats:
         """Samples by groups, without the first."""

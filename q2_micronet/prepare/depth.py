@@ -6,6 +6,7 @@ abundant feature blooms and takes the others' reads. Conditioning abundant featu
 make them look like competitors, so they are treated apart. docs/mathematics.md has the details.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -35,10 +36,12 @@ def dominant_features(block: Block) -> Bools:
     return shares**2 * own > _DOMINANT_SHARE * log_depth.var()
 
 
-def depth_columns(baseline: Floats, richness: Floats) -> list[Floats]:
-    """The summaries to condition on. Samples run along the last axis."""
-    curve = [(baseline - baseline.mean(axis=-1, keepdims=True)) ** 2]
-    return [baseline, richness, *(curve if baseline.shape[-1] >= _CURVED_FROM else [])]
+def depth_columns(summaries: Iterable[tuple[Floats, Floats]]) -> Iterator[Floats]:
+    """What to condition on, from each block's baselines and richness. Samples are the last axis."""
+    for baseline, richness in summaries:
+        yield from (baseline, richness)
+        if baseline.shape[-1] >= _CURVED_FROM:
+            yield (baseline - baseline.mean(axis=-1, keepdims=True)) ** 2
 
 
 def match_depths(data: Data, rng: np.random.Generator) -> Data:

@@ -8,13 +8,15 @@ import pandas as pd
 
 from q2_micronet.arrays import Floats
 from q2_micronet.messages import Note, note
+from q2_micronet.prepare.curves import SAMPLES_PER_COLUMN, curve, usual_size
 from q2_micronet.prepare.data import Design
-from q2_micronet.prepare.metadata import as_labels, column
+from q2_micronet.prepare.metadata import as_labels, as_times, column
 from q2_micronet.settings.recipe import Recipe
 from q2_micronet.solvers.regression import basis, residuals
 
 #: Samples that must remain once the covariates have used theirs up.
 _SPARE_SAMPLES = 8
+RELATED_SET = "related_set"
 
 
 def design_values(
@@ -30,6 +32,8 @@ def design_values(
         for role, name in categories.items()
         if name is not None
     }
+    if recipe.adjusting.time_column is not None:
+        values["time"] = as_times(column(metadata, recipe.adjusting.time_column, samples))
     for name in recipe.adjusting.covariates:
         own = column(metadata, name, samples)
         numeric = pd.api.types.is_numeric_dtype(own)
@@ -40,10 +44,19 @@ def design_values(
 def grouping(used: pd.DataFrame, groups: Sequence[str | None]) -> Design:
     """The design without its covariates, from the rows of samples.tsv whose samples are used."""
     design = Design.independent(len(used))
+    if "time" in used:  # Without subjects, all samples are one series.
+        design = replace(design, subjects=design.strata, times=used["time"].to_numpy(dtype=float))
     for role, field in (("subject", "subjects"), ("stratum", "strata")):
         if role in used:
             design = replace(design, **{field: pd.factorize(used[role])[0]})
     return replace(design, groups=pd.Index(groups).get_indexer(used["group"])) if groups else design
+
+
+def with_found_subjects(design: Design, used: pd.DataFrame) -> Design:
+    """For resampling: the sets of related samples that the fit found, where it had none named."""
+    if RELATED_SET not in used or "subject" in used or "time" in used:
+        return design
+    return replace(design, subjects=pd.factorize(used[RELATED_SET])[0])
 
 
 def code_design(used: pd.DataFrame, recipe: Recipe) -> tuple[Design, list[Note]]:
@@ -57,19 +70,25 @@ def code_design(used: pd.DataFrame, recipe: Recipe) -> tuple[Design, list[Note]]
 def _code_covariates(
     covariates: dict[str, pd.Series], design: Design
 ) -> tuple[list[Floats], list[Note]]:
-    """Numeric columns as they are and categories as indicators, without those that add nothing."""
+    """Numeric columns as curves and categories as indicators, without those that add nothing."""
     coded: list[Floats] = []
     notes, span, n = [], basis(design.covariates), len(design.groups)
+    n_numeric = sum(map(pd.api.types.is_numeric_dtype, covariates.values()))
+    # All the curves together cost at most a tenth of the samples.
+    size = max(min(usual_size(n), 2 * n // SAMPLES_PER_COLUMN // max(n_numeric, 1)), 1)
     for name, values in covariates.items():
         numeric, before = pd.api.types.is_numeric_dtype(values), len(coded)
-        needed = 1 if numeric else values.nunique() - 1
+        needed = size if numeric else values.nunique() - 1
         if needed and before + needed > n - _SPARE_SAMPLES:
             raise ValueError(
                 f"The covariates up to {name!r} need more columns than {n} samples can "
                 "support. Leave out some, first those with many categories."
             )
-        candidates = values.to_frame() if numeric else pd.get_dummies(values, drop_first=True)
-        for candidate in candidates.to_numpy(dtype=float).T:
+        if not numeric:
+            candidates = pd.get_dummies(values, drop_first=True).to_numpy(dtype=float)
+        else:
+            candidates = curve(values.to_numpy(), 1 if _within(values.to_numpy(), span) else size)
+        for candidate in candidates.T:
             if not _within(candidate, span):
                 coded.append(candidate)
                 new = residuals(candidate - candidate.mean(), span)

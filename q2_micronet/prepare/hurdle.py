@@ -5,9 +5,11 @@ from scipy import sparse
 
 from q2_micronet.arrays import Floats, Ints
 from q2_micronet.prepare.adjustment import Adjustment
+from q2_micronet.prepare.depth import depth_columns
 from q2_micronet.prepare.log_ratios import zero_preserving_clr
 from q2_micronet.solvers.hurdle import Response
 from q2_micronet.solvers.neighbourhood import Node, Predictors
+from q2_micronet.solvers.regression import added_directions
 
 #: Present samples that must remain, after the fixed columns, to model a feature's abundance.
 _SPARE_SAMPLES = 4
@@ -17,7 +19,11 @@ _READING_NOISE = 0.05
 
 
 class HurdleDesign:
-    """With `adjust_depth`, nothing that a regression sees of a sample includes its response."""
+    """With `adjust_depth`, nothing that a regression sees of a sample includes its response.
+
+    A response with zeros cannot be whitened. Where the samples have structure, its predictors are,
+    and it gets its own expected score and presence as unpenalised columns.
+    """
 
     def __init__(self, adjustment: Adjustment, presence_only: bool, reading_noise: bool) -> None:
         data = adjustment.data
@@ -30,7 +36,12 @@ class HurdleDesign:
         self.n_present = self.present.sum(axis=1)
         self.baselines = [self._fill_values(block.counts, own) for block, own in data.located()]
         self.richness = np.array([self.present[own].sum(axis=0) for own in data.domains()])
-        self.predictors = self._predictors()
+        #: Per feature, the columns that say what the structure alone leads one to expect of it.
+        self.expected: list[Floats] = []
+        if not adjustment.structure.is_empty:
+            expected = (adjustment.scores.values, self.present.T.astype(float))
+            self.expected = [adjustment.predicted(own).T for own in expected]
+        self.predictors, self._dense = self._predictors()
 
     def _fill_values(self, counts: Floats, columns: slice) -> Floats:
         """Store one table's centred log-ratios; gives each sample's baseline."""
@@ -49,15 +60,20 @@ class HurdleDesign:
         self.values[columns] = values
         return baseline
 
-    def _predictors(self) -> Predictors:
-        n = self.present.shape[1]
-        prevalence = self.n_present / n
-        values = self.values * (not self.presence_only)
-        spread = np.column_stack([(values**2).mean(axis=1), prevalence * (1 - prevalence)])
-        return Predictors(
-            start=np.concatenate([[0], np.cumsum(self.n_present)]),
-            row=np.nonzero(self.present)[1].astype(np.uint32),
-            value=values[self.present].astype(np.float32),
+    def _predictors(self) -> tuple[Predictors, Floats]:
+        """In sparse form; and dense, as values and centred presences by features by samples."""
+        prevalence, stored = self.n_present / self.present.shape[1], self.present
+        dense = np.stack([self.values * (not self.presence_only), stored - prevalence[:, None]])
+        if self.expected:
+            for part in dense[int(self.presence_only) :]:
+                part[:] = self.adjustment(part.T, log_ratios=False).values.T
+            stored = np.ones_like(stored)
+        spread, dense = (dense**2).mean(axis=2).T.copy(), dense.astype(np.float32)
+        sparse_form = Predictors(
+            start=np.concatenate([[0], np.cumsum(stored.sum(axis=1))]),
+            row=np.nonzero(stored)[1].astype(np.uint32),
+            value=dense[0][stored],
+            presence=(dense[1] + prevalence[:, None])[stored].astype(np.float32),
             prevalence=prevalence,
             spread=spread,
             group=self.domain,
@@ -65,6 +81,17 @@ class HurdleDesign:
             fisher_share=0.0 if self.presence_only else 1.0,
             added_weight=1.0 if self.presence_only else 0.1,
         )
+        return sparse_form, dense
+
+    def likeliest(self, slopes: Floats, weights: Floats, count: int) -> Ints:
+        """For each of several regressions, the predictors on which its loss falls fastest.
+
+        `slopes` are regressions by parts (g, h) by samples, and `weights` those of the penalty.
+        """
+        size, _, n = slopes.shape
+        gradients = slopes.reshape(-1, n).astype(np.float32) @ self._dense.reshape(-1, n).T
+        blocks = gradients.reshape(size, 2, 2, -1).transpose(0, 3, 2, 1).reshape(weights.shape)
+        return np.argpartition(-(blocks**2 / weights).sum(axis=2), count, axis=1)[:, :count]
 
     def nodes(self, features: Ints) -> list[Node]:
         n = self.present.shape[1]
@@ -74,12 +101,15 @@ class HurdleDesign:
             others = self.richness[self.domain[features]] - v
             shift = y / np.maximum(others, 1)  # how far each response moved its samples' baseline
             y = y + shift
-        fixed = [np.broadcast_to(row, v.shape) for row in self.adjustment.shared.T]
-        first, blocks = len(fixed), self.adjustment.deep_blocks
-        fixed += self.adjustment.depth_directions(
+        span = self.adjustment.named[:, :1] if self.expected else self.adjustment.named
+        fixed = [np.broadcast_to(row, v.shape) for row in span.T]
+        first, blocks = len(fixed) + len(self.expected), self.adjustment.deep_blocks
+        summaries = (
             (self.baselines[block] - own * shift, self.richness[block] - own * v)
             for block, own in zip(blocks, np.equal.outer(blocks, self.domain[features])[..., None])
         )
+        own = [expected[features] for expected in self.expected]
+        fixed += added_directions(span, [*own, *depth_columns(summaries)])
         columns = np.stack([*fixed, *[np.zeros(v.shape)] * (len(fixed) % 2)], axis=1)
         dominant = self.adjustment.dominant[features]
         removed = columns[:, first : len(fixed)].astype(np.float32)
@@ -92,7 +122,7 @@ class HurdleDesign:
         shift = (shift * (not self.presence_only)).astype(np.float32)
         count = self.n_present[features]
         valued = (count >= len(fixed) + _SPARE_SAMPLES) & (not self.presence_only)
-        noise = self.added_variance
+        noise, everyone = self.added_variance, np.arange(len(self.present))
         return [
             Node(
                 int(feature),
@@ -100,6 +130,7 @@ class HurdleDesign:
                 columns[k],
                 shift[k],
                 removed[k, : len(fixed) * dominant[k]],
+                everyone,
             )
             for k, feature in enumerate(features)
         ]

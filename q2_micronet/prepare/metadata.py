@@ -6,6 +6,8 @@ import pandas as pd
 from q2_micronet.messages import counted, listed
 from q2_micronet.settings.recipe import Contrast
 
+_ISO_START = r"\d{4}-\d\d"
+
 
 def column(
     metadata: pd.DataFrame | None, name: str, samples: pd.Index, allow_blank: bool = False
@@ -32,8 +34,7 @@ def column(
     if len(blank) and not allow_blank:
         raise ValueError(
             f"The column {name!r} is blank for {counted(len(blank), 'sample')}: {listed(blank)}. "
-            "Fill it in, or drop them with `qiime feature-table filter-samples --p-where "
-            f'"[{name}] IS NOT NULL"`.'
+            "Fill it in, or set missing_values to drop, which leaves them out."
         )
     if pd.api.types.is_float_dtype(values) and len(infinite := samples[np.isinf(values)]):
         raise ValueError(
@@ -43,10 +44,39 @@ def column(
     return values
 
 
+def rows_for(metadata: pd.DataFrame | None, samples: pd.Index) -> pd.DataFrame:
+    """Every column for these samples, blank for any that the metadata lacks."""
+    if metadata is None:
+        return pd.DataFrame(index=samples)
+    metadata = metadata.set_axis(metadata.index.astype(str))
+    return metadata[~metadata.index.duplicated()].reindex(samples)
+
+
 def as_labels(values: pd.Series) -> pd.Series:
     """As text, with blanks kept."""
     numeric = pd.api.types.is_float_dtype(values)
     return values.astype(object).map(_as_label if numeric else str, na_action="ignore")
+
+
+def as_times(values: pd.Series) -> pd.Series:
+    """Numbers as they are, and ISO dates as days since 1970."""
+    if pd.api.types.is_datetime64_any_dtype(values):
+        values = values.astype(str)
+    numbers = pd.to_numeric(values, errors="coerce").astype(float)
+    if np.isfinite(numbers).all():
+        return numbers
+    text = values.astype(str).str.strip()
+    dates = pd.to_datetime(
+        text.where(text.str.match(_ISO_START)), errors="coerce", format="ISO8601", utc=True
+    )
+    if dates.isna().any():
+        mostly_dates = dates.notna().sum() > np.isfinite(numbers).sum()
+        odd = values[dates.isna() if mostly_dates else ~np.isfinite(numbers)]
+        raise ValueError(
+            f"The time column {values.name!r} holds {listed(odd.unique(), 3)}. Give numbers "
+            "throughout, or dates written as 2024-03-31."
+        )
+    return (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
 
 
 def two_groups(values: pd.Series, contrast: Contrast) -> tuple[str, str]:

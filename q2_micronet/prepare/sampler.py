@@ -1,6 +1,6 @@
 """Every random draw of samples: for StARS, cross-validation, permutations and `bootstrap`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,9 +9,15 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.special import gammaln
 
-from q2_micronet.arrays import Bools, Ints
-from q2_micronet.messages import Note, note
+from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.messages import Note, counted, note
 from q2_micronet.prepare.data import Design
+from q2_micronet.prepare.relatives import Relatives
+
+#: With fewer subjects than this, series are drawn in blocks of time, about so many in all.
+_ENOUGH_SUBJECTS, _BLOCKS = 10, 20
+#: Of fewer units, a draw of 80% is all of them or nearly so.
+_FEWEST_UNITS = 5
 
 
 class _Exchanges(NamedTuple):
@@ -34,24 +40,43 @@ class _Exchanges(NamedTuple):
 
 @dataclass(frozen=True)
 class Sampler:
-    """A subject's samples always stay together."""
+    """Related samples always stay together."""
 
+    #: Its subjects are what a permutation moves whole.
     design: Design
+    #: Per sample, the number of the unit that it is drawn with: a subject, or a block of time.
+    units: Ints
 
-    @cached_property
-    def _units(self) -> Ints:
-        """Per sample, the number of the unit that it is drawn with."""
-        return np.unique(self.design.subjects, return_inverse=True)[1]
+    @classmethod
+    def of(cls, design: Design, relatives: Relatives | None = None) -> "Sampler":
+        """Relatives that were found in the table stand in for subjects, if none were named."""
+        n = len(design.groups)
+        subjects: Ints = np.unique(design.subjects, return_inverse=True)[1]
+        if relatives and subjects.max() + 1 == n:
+            subjects = relatives.subjects()
+        units: Ints = subjects
+        if design.times is not None and subjects.max() + 1 < _ENOUGH_SUBJECTS:
+            units = _blocks_of_time(subjects, design.times)
+        return cls(replace(design, subjects=subjects if subjects.any() else units), units)
 
-    def draw(self, share: float, rng: Generator, replace: bool = False) -> Ints:
+    def check_drawable(self) -> None:
+        if (count := self.units.max() + 1) < _FEWEST_UNITS:
+            raise ValueError(
+                f"Only {counted(count, 'subject')} can be resampled; it takes {_FEWEST_UNITS}. "
+                "Give time_column, so that blocks of time can be drawn, or give the subjects as a "
+                "covariate in place of subject_column."
+            )
+
+    def draw(self, share: float, rng: Generator, repeats: bool = False) -> Ints:
         """The rows of this share of each group's units. Units in several groups are one more."""
-        units, groups = self._units, self.design.groups
+        self.check_drawable()
+        units, groups = self.units, self.design.groups
         lowest, highest = np.full(units.max() + 1, groups.max()), np.zeros(units.max() + 1, int)
         np.minimum.at(lowest, units, groups)
         np.maximum.at(highest, units, groups)
         kinds = np.where(lowest == highest, lowest, 0.5)
         drawn = [
-            rng.choice(own, max(round(share * len(own)), 1), replace)
+            rng.choice(own, max(round(share * len(own)), 1), repeats)
             for own in (np.flatnonzero(kinds == kind) for kind in np.unique(kinds))
         ]
         times = np.bincount(np.concatenate(drawn), minlength=len(kinds))
@@ -59,7 +84,8 @@ class Sampler:
 
     def folds(self, count: int, rng: Generator) -> Ints:
         """Each sample's fold."""
-        return rng.permutation(self._units.max() + 1)[self._units] % count
+        self.check_drawable()
+        return rng.permutation(self.units.max() + 1)[self.units] % count
 
     def equal_groups(self, groups: Ints, rng: Generator) -> list[Ints]:
         """The rows of each group, cut at random to the size of the smallest."""
@@ -110,6 +136,13 @@ class Sampler:
         trades = gammaln(subjects["strata"].value_counts().to_numpy() + 1).sum()
         trades -= gammaln(subjects.value_counts().to_numpy() + 1).sum()
         return round(trades + np.log(np.maximum.reduceat(own.size, own.first_cell)).sum(), 9)
+
+
+def _blocks_of_time(subjects: Ints, times: Floats) -> Ints:
+    """Runs of one subject's successive times. Samples of one time stay together."""
+    earlier = pd.Series(times).groupby(subjects).rank(method="min").to_numpy() - 1
+    blocks = (earlier * _BLOCKS // len(times)).astype(int)
+    return np.unique(subjects * _BLOCKS + blocks, return_inverse=True)[1]
 
 
 def few_labellings(log_relabellings: float, alpha: float) -> list[Note]:

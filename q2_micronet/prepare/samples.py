@@ -1,6 +1,6 @@
 """The second step: choose the samples, and keep the reason for each that is left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -53,6 +53,13 @@ class SampleChoice:
                 f"min_depth counts reads, but the values{own.where} are proportions. Leave "
                 "min_depth at 1."
             )
+
+    def keep_complete(self, metadata: pd.DataFrame | None, names: Iterable[str]) -> None:
+        """Drop the samples that are blank in any of these columns."""
+        for name in names:
+            blank = column(metadata, name, self.kept, allow_blank=True).isna().to_numpy()
+            self.drop(blank, f"with a blank in {name!r} (missing_values)")
+        self.check_enough()
 
     def keep_groups(self, metadata: pd.DataFrame | None, contrast: Contrast) -> Contrast:
         """Keep the two groups that are compared; gives the contrast with both named."""

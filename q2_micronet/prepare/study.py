@@ -13,14 +13,17 @@ import pandas as pd
 from q2_micronet.arrays import Floats
 from q2_micronet.messages import Note, note
 from q2_micronet.network import NODE_ID, SAMPLE_ID, Inventory
+from q2_micronet.prepare.adjustment import Adjustment
 from q2_micronet.prepare.data import Block, Data, side_by_side
 from q2_micronet.prepare.design import code_design, design_values
 from q2_micronet.prepare.features import choose_features, join_nodes, summed
+from q2_micronet.prepare.findings import findings
 from q2_micronet.prepare.limits import check_size
+from q2_micronet.prepare.metadata import rows_for
 from q2_micronet.prepare.sampler import Sampler
 from q2_micronet.prepare.samples import SampleChoice
 from q2_micronet.prepare.tables import Input, Table
-from q2_micronet.record import Origin, Record, Source
+from q2_micronet.record import Origin, Record, Source, StructureSummary
 from q2_micronet.settings.recipe import Recipe
 
 
@@ -32,6 +35,23 @@ class Study:
     origin: Origin
     inventory: Inventory
     notes: list[Note]
+    #: All of the metadata, for the samples that are used.
+    metadata: pd.DataFrame
+    structure: StructureSummary | None = None
+
+    def described(self, adjustment: Adjustment) -> "Study":
+        """With the structure that a fit found in it."""
+        found, samples = findings(adjustment, self.metadata), self.inventory.samples
+        used, columns = samples["used"].to_numpy(), {}
+        for name, values in found.columns.items():
+            columns[name] = np.full(
+                len(used), "" if values.dtype == object else np.nan, values.dtype
+            )
+            columns[name][used] = values
+        inventory = replace(self.inventory, samples=samples.assign(**columns))
+        return replace(
+            self, inventory=inventory, notes=found.notes + self.notes, structure=found.summary
+        )
 
     def record(self, weight: str, notes: Iterable[Note] = ()) -> Record:
         """The part of a network's record that does not depend on the fit."""
@@ -44,6 +64,7 @@ class Study:
             comparison=contrast.comparison if contrast else None,
             n_samples=self.data.n_samples,
             origin=self.origin,
+            structure=self.structure,
         )
 
 
@@ -51,6 +72,8 @@ def prepare(inputs: Sequence[Input], metadata: pd.DataFrame | None, recipe: Reci
     samples = SampleChoice(inputs, recipe.preparation)
     if recipe.contrast:
         recipe = replace(recipe, contrast=samples.keep_groups(metadata, recipe.contrast))
+    if recipe.preparation.missing_values == "drop":
+        samples.keep_complete(metadata, recipe.named_columns())
 
     choices = [choose_features(own, samples.kept, recipe.preparation) for own in inputs]
     check_size(len(samples.kept), sum(len(choice.ids) for choice in choices), recipe.method)
@@ -62,7 +85,7 @@ def prepare(inputs: Sequence[Input], metadata: pd.DataFrame | None, recipe: Reci
     design = design_values(metadata, samples.kept, recipe)
     inventory = Inventory(samples.table(design), nodes.dropped, nodes.members)
     data, design_notes = restore({own.name: own.table for own in inputs}, inventory, recipe)
-    if recipe.contrast and Sampler(data.design).log_relabellings == 0:
+    if recipe.contrast and Sampler.of(data.design).log_relabellings == 0:
         raise ValueError(
             f"The strata in {recipe.contrast.strata_column!r} coincide with the groups, so no "
             "labels can be exchanged within one. Leave strata_column out."
@@ -76,6 +99,7 @@ def prepare(inputs: Sequence[Input], metadata: pd.DataFrame | None, recipe: Reci
         Origin(recipe.used(), tuple(sources)),
         inventory,
         [*samples.notes, *_check_kinds(inputs, data, recipe), *nodes.notes, *design_notes],
+        rows_for(metadata, samples.kept),
     )
 
 

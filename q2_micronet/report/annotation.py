@@ -103,6 +103,8 @@ def overview(network: Network) -> dict[str, Any]:
         facts["group"] = record.groups[record.origin.group_network]
     if record.n_samples is not None:
         facts["samples"] = record.n_samples
+    if record.structure and "group" not in facts:
+        facts["effective samples"] = record.structure.effective_samples
     positive, negative = sign_names(network)
     facts |= {"features": len(network.nodes), "edges": len(weights)}
     facts |= {positive: (weights > 0).sum(), negative: (weights < 0).sum()}

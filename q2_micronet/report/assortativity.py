@@ -12,6 +12,7 @@ from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import overview, ranks, with_metadata, with_taxonomy
 from q2_micronet.report.charts import Part
 from q2_micronet.report.page import Section, as_text, table, write_page
+from q2_micronet.report.samples import ordinations
 from q2_micronet.settings.analyses import Mixing
 from q2_micronet.settings.recipe import Seeded
 
@@ -56,7 +57,14 @@ def assortativity(
         )
     sections = [Section("Coefficients", text, items), *_details(defined)]
     facts = overview(network) | {"shuffles": permutations}
-    write_page(output_dir, "Assortativity", facts, sections, network.record.notes_for())
+    write_page(
+        output_dir,
+        "Assortativity",
+        facts,
+        sections,
+        network.record.notes_for(),
+        ordinations(network),
+    )
 
 
 def _groups(values: pd.Series) -> pd.Series:

@@ -14,6 +14,7 @@ from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import edge_meaning, labelled_pairs
 from q2_micronet.report.colours import Colouring
 from q2_micronet.report.page import Section, table, write_page
+from q2_micronet.report.samples import ordinations
 from q2_micronet.report.side_by_side import edge_classes, panels, titles, union_of
 from q2_micronet.settings.recipe import Seeded
 
@@ -63,7 +64,7 @@ def compare(
         "edges in any": len(weights),
         "edges in all": len(weights.dropna()),
     }
-    write_page(output_dir, "Network comparison", facts, sections, notes)
+    write_page(output_dir, "Network comparison", facts, sections, notes, ordinations(networks))
 
 
 def _by_sharing(name: str, weights: pd.DataFrame) -> Colouring:

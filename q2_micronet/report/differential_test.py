@@ -11,6 +11,7 @@ from q2_micronet.network import NODE_ID
 from q2_micronet.report import charts, colours
 from q2_micronet.report.drawing import by_sign
 from q2_micronet.report.page import Section, as_text, table, write_page
+from q2_micronet.report.samples import ordinations
 from q2_micronet.report.side_by_side import edge_classes, panels, titles, union_of
 
 if TYPE_CHECKING:
@@ -47,7 +48,9 @@ def differential_test(output_dir: str | Path, result: "PermutationTest") -> None
     notes = merged_notes(networks)
     notes += [entry for entry in result.notes if entry not in notes]
     sections = [_whole(result), _nodes(result), drawn]
-    write_page(output_dir, "Test of two groups' networks", facts, sections, notes)
+    write_page(
+        output_dir, "Test of two groups' networks", facts, sections, notes, ordinations(networks)
+    )
 
 
 def _whole(result: "PermutationTest") -> Section:

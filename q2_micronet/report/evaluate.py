@@ -18,6 +18,7 @@ from q2_micronet.network import Network
 from q2_micronet.report import charts, colours
 from q2_micronet.report.charts import Part
 from q2_micronet.report.page import Item, Section, table, write_page
+from q2_micronet.report.samples import ordinations
 from q2_micronet.report.side_by_side import edge_classes, panels, titles, union_of
 
 _SCORES = {
@@ -62,7 +63,9 @@ def evaluate(output_dir: str | Path, networks: dict[str, Network], true_network:
     ]
     facts = {"networks": len(networks), "features": len(true_network.nodes)}
     facts["true edges"] = len(true_network.edges)
-    write_page(output_dir, "Accuracy against the truth", facts, sections, notes)
+    write_page(
+        output_dir, "Accuracy against the truth", facts, sections, notes, ordinations(networks)
+    )
 
 
 def _mismatches(name: str, network: Network, truth: Network) -> list[Note]:

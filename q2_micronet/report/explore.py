@@ -23,6 +23,7 @@ from q2_micronet.report.layout import layout
 from q2_micronet.report.node_roles import hub_sections, topology_sections
 from q2_micronet.report.page import Section, as_text, table, write_page, write_spreadsheet
 from q2_micronet.report.print_figure import write_figures
+from q2_micronet.report.samples import ordinations
 from q2_micronet.settings.recipe import Seeded
 
 _DOWNLOADS = {
@@ -78,7 +79,14 @@ def explore(
         *_selection_sections(network.record.selection),
         *_settings_sections(network.record.origin),
     ]
-    write_page(output_dir, "Network explorer", overview(network), sections, network.notes)
+    write_page(
+        output_dir,
+        "Network explorer",
+        overview(network),
+        sections,
+        network.notes,
+        ordinations(network),
+    )
     if len(dropped):
         write_spreadsheet(dropped, Path(output_dir, DROPPED))
     write_figures(network, drawn, Path(output_dir))

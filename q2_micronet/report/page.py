@@ -39,14 +39,19 @@ def write_page(
     facts: dict[str, Any],
     sections: Sequence[Section],
     notes: Sequence[Note],
+    ordinations: Sequence[Item] = (),
 ) -> None:
-    """Write `index.html`, its scripts, and the spreadsheet behind every table."""
-    folder = Path(output_dir)
+    """Write `index.html`, its scripts, and the spreadsheet behind every table.
+
+    The page opens with the notes on the samples' structure, beside their `ordinations`.
+    """
+    folder, findings = Path(output_dir), [own for own in notes if own.kind == "structure"]
+    ordinations = ordinations if findings else ()
     (folder / "assets").mkdir(parents=True, exist_ok=True)
     plotly = files("plotly") / "package_data" / "plotly.min.js"
     for asset in (Path(str(plotly)), *(_HERE / "assets").iterdir()):
         shutil.copyfile(asset, folder / "assets" / asset.name)
-    items = [item for section in sections for item in section.items]
+    items = [*ordinations, *(item for section in sections for item in section.items)]
     for item in items:
         if item["kind"] == "table":
             write_spreadsheet(item["data"], folder / item["file"])
@@ -63,7 +68,9 @@ def write_page(
         title=title,
         facts={name: as_text(value) for name, value in facts.items()},
         sections=sections,
-        notes=notes,
+        findings=findings,
+        ordinations=ordinations,
+        notes=[own for own in notes if own.kind != "structure"],
         data=data,
     )
     (folder / "index.html").write_text(html, encoding="utf-8")

@@ -17,6 +17,7 @@ from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import overview
 from q2_micronet.report.charts import Part
 from q2_micronet.report.page import Section, table, write_page, write_spreadsheet
+from q2_micronet.report.samples import ordinations
 from q2_micronet.settings.analyses import Removal
 from q2_micronet.settings.recipe import Seeded
 
@@ -42,7 +43,9 @@ def robustness(
     linked, notes = int((network.nodes["degree"] > 0).sum()), network.record.notes_for()
     if network.edges.empty:
         empty = Section("No edges", "This network has no edges, so it has nothing to lose.")
-        write_page(output_dir, "Robustness", overview(network), [empty], notes)
+        write_page(
+            output_dir, "Robustness", overview(network), [empty], notes, ordinations(network)
+        )
         return
     if linked > EXACT_UP_TO:
         message = (
@@ -65,7 +68,7 @@ def robustness(
         {"removal.tsv": "removal.tsv"},
     )
     sections = [removal, _nulls(*null_statistics(network, n_nulls, random_seed))]
-    write_page(output_dir, "Robustness", overview(network), sections, notes)
+    write_page(output_dir, "Robustness", overview(network), sections, notes, ordinations(network))
     write_spreadsheet(curves, Path(output_dir, "removal.tsv"))
 
 

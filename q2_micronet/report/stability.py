@@ -21,6 +21,7 @@ from q2_micronet.report.drawing import by_rank, by_sign, drawing, uniform
 from q2_micronet.report.layout import layout
 from q2_micronet.report.node_roles import hub_sections
 from q2_micronet.report.page import Section, table, write_page
+from q2_micronet.report.samples import ordinations
 
 _FIRST_COLUMNS = ["weight", "weight_low", "weight_high", "stability", "sign_agreement"]
 _MOST_INTERVALS = 25
@@ -50,7 +51,12 @@ def stability(output_dir: str | Path, network: Network) -> None:
         sections += [_drawn(network), _intervals(network), *hub_sections(network)]
     sections += [*_prevalence(network), *_missed(network, resampling)]
     write_page(
-        output_dir, "Edge stability", facts, sections, network.record.notes_for("resampling")
+        output_dir,
+        "Edge stability",
+        facts,
+        sections,
+        network.record.notes_for("resampling"),
+        ordinations(network),
     )
 
 

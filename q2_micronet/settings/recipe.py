@@ -15,12 +15,13 @@ from q2_micronet.settings.rules import (
     Choice,
     Names,
     Settings,
+    one_of,
     setting,
 )
 
 DEFAULT_ESTIMATOR = Cozine.name
 #: Our departures from the papers. Left unset, they are off when `adjust_depth` is.
-_AS_ADJUST_DEPTH = ("standardise", "reading_noise", "match_depths")
+_AS_ADJUST_DEPTH = ("adjust_structure", "standardise", "reading_noise", "match_depths")
 #: These ask for another network than an estimator without them can give.
 _NEVER_IGNORED = ("variant", "selection", "penalty")
 
@@ -32,6 +33,7 @@ class Preparation(Settings):
     level: int | None = setting(None, COUNT)
     min_prevalence: float = setting(0.2, SHARE)
     min_depth: int = setting(1, COUNT_OR_ZERO)
+    missing_values: str = one_of("refuse", "drop")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,15 @@ class Adjusting(Settings):
 
     covariates: tuple[str, ...] = setting((), Names())
     subject_column: str | None = None
+    time_column: str | None = None
     adjust_depth: bool = setting(True, FLAG)
+    adjust_structure: bool = setting(True, FLAG)
+    hidden_factors: int | None = setting(None, COUNT_OR_ZERO)
+
+    @property
+    def seeks_structure(self) -> bool:
+        named = self.subject_column is not None or self.time_column is not None
+        return named or self.adjust_structure or bool(self.hidden_factors)
 
 
 @dataclass(frozen=True)
@@ -76,8 +86,8 @@ class Recipe:
             _pass_over(name, given[name], estimator)
         if method.two_groups and "group_column" not in given:
             raise ValueError(f"{estimator} compares two groups. Give group_column.")
+        given = dict.fromkeys(_AS_ADJUST_DEPTH, Adjusting.among(given).adjust_depth) | given
         adjusting = Adjusting.among(given)
-        given = dict.fromkeys(_AS_ADJUST_DEPTH, adjusting.adjust_depth) | given
         contrast = Contrast.among(given) if "group_column" in given else None
         seed = Seeded.among(given).random_seed
         return cls(method.among(given), Preparation.among(given), adjusting, contrast, seed)
@@ -92,6 +102,17 @@ class Recipe:
                 f"{listed(unknown)}. Upgrade q2-micronet, or estimate the network again."
             )
         return cls.of(**stored)
+
+    def named_columns(self) -> list[str]:
+        """The metadata columns that the design uses."""
+        names = [
+            self.adjusting.subject_column,
+            self.adjusting.time_column,
+            *self.adjusting.covariates,
+        ]
+        if self.contrast:
+            names += [self.contrast.group_column, self.contrast.strata_column]
+        return [name for name in dict.fromkeys(names) if name is not None]
 
     def used(self) -> dict[str, Any]:
         """By name, the settings that bear on the result."""

@@ -24,6 +24,8 @@ class Predictors(NamedTuple):
     start: Ints
     row: Ints
     value: Floats
+    #: One in every entry; or, once whitening has given every sample an entry, what became of that.
+    presence: Floats
     prevalence: Floats
     #: The variance of each predictor's value and presence columns.
     spread: Floats
@@ -44,6 +46,8 @@ class Node(NamedTuple):
     shift: Floats
     #: Orthonormal directions to take out of the predictors.
     removed: Floats
+    #: The predictors that may enter.
+    candidates: Ints
 
 
 class Model(NamedTuple):
@@ -82,8 +86,10 @@ def gather(predictors: Predictors, node: Node, members: Ints) -> Floats:
             presence[s] = -prevalence
         for entry in range(predictors.start[j], predictors.start[j + 1]):
             s = predictors.row[entry]
-            value[s] = predictors.value[entry] + shifted * node.shift[s]
-            presence[s] = 1 - prevalence
+            value[s] = (
+                predictors.value[entry] + shifted * node.shift[s] * predictors.presence[entry]
+            )
+            presence[s] = predictors.presence[entry] - prevalence
         if not predictors.exempt[j]:
             remove_directions(value, node.removed)
             remove_directions(presence, node.removed)
@@ -121,21 +127,22 @@ def entry_scores(predictors: Predictors, node: Node, state: State, weights: Floa
         remove_directions(slopes[0, part], node.removed)
     scores = np.zeros(len(weights))
     shift = node.shift
-    for j in range(len(scores)):
+    for j in node.candidates:
         kept = slopes[1 if predictors.exempt[j] else 0]
         by_g, by_h = kept[0], kept[1]
         shifted = np.float32(shift_share(predictors, node, j))
         rows = predictors.row[predictors.start[j] : predictors.start[j + 1]]
         values = predictors.value[predictors.start[j] : predictors.start[j + 1]]
+        marks = predictors.presence[predictors.start[j] : predictors.start[j + 1]]
         value_g = value_h = presence_g = presence_h = np.float32(0)
         # The slopes sum to zero at the intercept's optimum, so presence needs no centring here.
         for entry in range(len(rows)):
             s = rows[entry]
-            value = values[entry] + shifted * shift[s]
+            value = values[entry] + shifted * shift[s] * marks[entry]
             value_g += value * by_g[s]
             value_h += value * by_h[s]
-            presence_g += by_g[s]
-            presence_h += by_h[s]
+            presence_g += marks[entry] * by_g[s]
+            presence_h += marks[entry] * by_h[s]
         scores[j] = np.sqrt(
             value_g**2 / weights[j, 0]
             + value_h**2 / weights[j, 1]

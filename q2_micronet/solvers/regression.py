@@ -1,5 +1,7 @@
 """Least-squares adjustment."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from q2_micronet.arrays import Floats
@@ -17,6 +19,21 @@ def basis(columns: Floats) -> Floats:
 def residuals(values: Floats, span: Floats) -> Floats:
     """What an orthonormal `span` leaves unexplained in each column of `values`."""
     return values - span @ (span.T @ values)
+
+
+def added_directions(span: Floats, columns: Iterable[Floats]) -> list[Floats]:
+    """What each column adds to an orthonormal span, by Gram-Schmidt; zero if it adds nothing.
+
+    Samples run along the last axis, so each of many regressions may have columns of its own.
+    """
+    found: list[Floats] = []
+    for column in columns:
+        new = residuals(column.T, span).T
+        for unit in found:
+            new = new - unit * (new * unit).sum(axis=-1, keepdims=True)
+        size, before = (np.linalg.norm(own, axis=-1, keepdims=True) for own in (new, column))
+        found.append(np.divide(new, size, out=np.zeros(new.shape), where=size > 1e-7 * before))
+    return found
 
 
 def covariance(values: Floats) -> Floats:

@@ -1,0 +1,143 @@
+"""How far a correlation may stray from zero between features that are not linked.
+
+Every estimator's default rule judges its edges by this. docs/mathematics.md has the formulas, and
+benchmarks/constants.py shows the error rates around each constant.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, ndtr, ndtri
+from scipy.stats import false_discovery_control
+
+from q2_micronet.arrays import Floats, Ints
+from q2_micronet.estimators.closure import unbiased_correlation
+from q2_micronet.prepare.adjustment import Adjusted, Adjustment
+from q2_micronet.prepare.data import Data
+from q2_micronet.solvers import conditional
+from q2_micronet.solvers.conditional import Correlations
+from q2_micronet.workers import Workers, chunks
+
+#: No number of samples brings a correlation's standard error below this, since depth is never
+#: taken out exactly; nor below this multiple of the bias that closure may have left.
+_LEAST_ERROR, _CLOSURE_DOUBT = 0.008, 1.5
+#: The error of the estimated leak through noisy neighbours, as a share of it.
+_LEAK_DOUBT = 0.5
+#: Among independent samples, half of the leak is subtracted at this many, and nearly all at five
+#: times as many. In smaller studies it is below one standard error.
+_LEAK_FROM = 1000
+#: The prior odds that a node's neighbours also bear on a given other node.
+_CONFOUNDING_ODDS = 1.0
+
+
+def correlations(values: Floats, hidden: Floats, freedom: float) -> Correlations:
+    """Of adjusted values that have lost these directions, as if they had no noise."""
+    p, freedom = values.shape[1], max(freedom, 3.0)
+    matrix = unbiased_correlation(values, hidden, freedom)
+    # Closure biases a pair by about the sum of one end's correlations, over p.
+    linked = np.clip(np.vdot(matrix, matrix) / p - 1 - (p - 1) / freedom, 0, 1)
+    return Correlations(
+        matrix,
+        null_skew(values),
+        np.zeros(p),
+        np.empty((p, 0)),
+        float(freedom),
+        float(_LEAST_ERROR**2 + (_CLOSURE_DOUBT / p) ** 2 * linked),
+        _LEAK_DOUBT,
+        _CONFOUNDING_ODDS,
+    )
+
+
+def of_scores(adjustment: Adjustment) -> Correlations:
+    """Of the normal scores, whose noise is known."""
+    scores = adjustment.scores
+    adjusted = adjustment(scores.values, log_ratios=False)
+    own = _of_adjusted(adjustment, adjusted, scores.values, scores.slopes)
+    noise = scores.noise * adjusted.noise_growth
+    if adjustment.structure.is_empty:
+        noise = noise / (1 + (_LEAK_FROM / len(scores.values)) ** 2)
+    # Noise over signal, to second order. The exact ratio is infinite for a feature of pure noise.
+    share = np.tanh(noise)
+    return own._replace(noise=share * (1 + share))
+
+
+def of_log_ratios(adjustment: Adjustment, adjusted: Adjusted, logs: Floats) -> Correlations:
+    return _of_adjusted(adjustment, adjusted, logs, np.ones(logs.shape[1]))
+
+
+def _of_adjusted(
+    adjustment: Adjustment, adjusted: Adjusted, raw: Floats, slopes: Floats
+) -> Correlations:
+    own = correlations(adjusted.values, adjustment.hidden_directions(raw, slopes), adjusted.freedom)
+    return own._replace(uneven=adjustment.unevenness(adjusted.values))
+
+
+def null_skew(values: Floats) -> Floats:
+    """Per feature; the product of two is the skewness of their correlation by chance.
+
+    Rare features meet in a few samples far more often than the normal distribution allows.
+    """
+    squares = values**2
+    third = (squares * values).mean(axis=0) / np.maximum(squares.mean(axis=0), 1e-12) ** 1.5
+    return third / len(values) ** 0.25
+
+
+class PairTests(NamedTuple):
+    """The pairs that could be significant, in order."""
+
+    pairs: Ints
+    z: Floats
+    p_values: Floats
+    #: Each node's stepwise neighbours.
+    neighbours: list[Ints]
+
+
+def test_pairs(own: Correlations, data: Data, largest_p: float, workers: Workers) -> PairTests:
+    """Test each pair from both ends, given that end's stepwise neighbours, and average."""
+    p = data.n_features
+    scores = np.empty((p, p), dtype=np.float32)
+
+    def score(nodes: Ints) -> list[Ints]:
+        return [conditional.score_node(own, node, scores[node]) for node in nodes]
+
+    def strong(nodes: Ints) -> tuple[Ints, Floats]:
+        rows = slice(nodes[0], nodes[-1] + 1)
+        z = (scores[rows] + scores[:, rows].T) / 2
+        first, second = np.nonzero(np.triu(np.abs(z) >= -ndtri(largest_p / 2), nodes[0] + 1))
+        return np.column_stack([nodes[first], second]), z[first, second].astype(float)
+
+    near = [one for batch in workers.map(score, chunks(p, 64), "Features") for one in batch]
+    pairs, z = map(np.concatenate, zip(*workers.map(strong, chunks(p, 256))))
+    return PairTests(pairs, z, p_values(z, pairs, data), near)
+
+
+def stepwise_neighbours(own: Correlations, workers: Workers) -> list[Ints]:
+    def choose(nodes: Ints) -> list[Ints]:
+        return [conditional.stepwise(own, node)[0] for node in nodes]
+
+    return [near for batch in workers.map(choose, chunks(len(own.matrix), 64)) for near in batch]
+
+
+def test_given(own: Correlations, pairs: Ints, neighbours: list[Ints]) -> tuple[Floats, Floats]:
+    """Each pair's partial correlation and z score: the means of those from its two ends."""
+    start = np.cumsum([0, *map(len, neighbours)])
+    both = conditional.test_both_ends(
+        own, np.ascontiguousarray(pairs), start, np.concatenate(neighbours)
+    )
+    return both[0], both[1]
+
+
+def p_values(z: Floats, pairs: Ints, data: Data) -> Floats:
+    """A feature seen in k samples can fall in only n!/(n - k)! ways, one of which is the best."""
+    n = data.n_samples
+    least = np.exp(gammaln(n - (data.counts > 0).sum(axis=0) + 1) - gammaln(n + 1))
+    return np.maximum(2 * ndtr(-np.abs(z)), least[pairs].max(axis=1))
+
+
+def q_values(smallest: Floats, n_features: int) -> Floats:
+    """Benjamini and Hochberg's, among all pairs, from the smallest of their p-values."""
+    if not len(smallest):
+        return smallest
+    share = len(smallest) / math.comb(n_features, 2)
+    return np.minimum(false_discovery_control(smallest) / share, 1.0)

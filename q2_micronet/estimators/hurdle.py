@@ -1,0 +1,233 @@
+"""A hurdle regression of each feature on the others, by group lasso (Ha et al. 2020)."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.estimators.problem import (
+    Estimate,
+    Problem,
+    Score,
+    Solution,
+)
+from q2_micronet.estimators.selection import in_batches
+from q2_micronet.estimators.task import Task
+from q2_micronet.network import MIXED_COLUMNS
+from q2_micronet.prepare.hurdle import HurdleDesign
+from q2_micronet.record import Selection
+from q2_micronet.settings import methods
+from q2_micronet.solvers import neighbour_choice, neighbourhood
+from q2_micronet.solvers.neighbourhood import Model, Node
+from q2_micronet.solvers.newton import BLOCK
+from q2_micronet.workers import chunks
+
+Result = TypeVar("Result")
+
+#: A shared path visits each node many times. Up to this size, their null models are kept.
+_CELLS_KEPT = 1_000_000
+
+
+class Start(NamedTuple):
+    """One regression at its null model."""
+
+    node: Node
+    null: Model
+    weights: Floats
+    scores: Floats
+
+
+class Blocks(NamedTuple):
+    """Directed links, one row each: a predictor's part in a response's regression."""
+
+    response: Ints
+    predictor: Ints
+    #: Columns a_y, b_y, a_v, b_v of the refit, and the same in standard deviations.
+    coefficients: Floats
+    standardised: Floats
+    #: The deviance that it explains; that corrected for few samples; and its degrees of freedom.
+    deviance: Floats
+    corrected: Floats
+    freedom: Ints
+    converged: Bools
+
+    @classmethod
+    def joined(cls, parts: Sequence["Blocks"]) -> "Blocks":
+        return cls(*map(np.concatenate, zip(*parts)))
+
+    def rows(self, which: Ints | Bools) -> "Blocks":
+        return Blocks._make(column[which] for column in self)
+
+
+class HurdleProblem(Problem[methods.Hurdle]):
+    step = 0.93
+    stars_step = 0.9
+
+    def __init__(self, task: Task[methods.Hurdle]) -> None:
+        super().__init__(task)
+        self.presence_only = task.settings.presence_only
+        noisy = isinstance(task.settings, methods.Cozine) and task.settings.reading_noise
+        self.design = HurdleDesign(task.adjustment, self.presence_only, noisy)
+        self.predictors = self.design.predictors
+        self._kept: dict[int, list[Start]] = {}
+
+    def each_node(
+        self, work: Callable[[Start], Result], label: str | None = None, screened: int | None = None
+    ) -> list[Result]:
+        """With `screened`, only so many of each node's likeliest predictors may enter."""
+
+        def run(features: Ints) -> list[Result]:
+            starts = self._starts(features, screened)
+            return [work(start) for start in self.workers.track(starts, None)]
+
+        batches = self.workers.map(run, chunks(self.data.n_features, 16), label)
+        return [result for batch in batches for result in batch]
+
+    def _starts(self, features: Ints, screened: int | None) -> list[Start]:
+        if features[0] in self._kept:
+            return self._kept[features[0]]
+        nodes = self.design.nodes(features)
+        nulls = [neighbourhood.null_model(self.predictors, node) for node in nodes]
+        weights = [neighbourhood.penalty_weights(self.predictors, own.fit.state) for own in nulls]
+        if screened is not None and screened < self.data.n_features:
+            slopes = np.array([own.fit.state.slopes[:2] for own in nulls])
+            likeliest = self.design.likeliest(slopes, np.array(weights), screened)
+            nodes = [node._replace(candidates=np.sort(own)) for node, own in zip(nodes, likeliest)]
+        starts = [
+            Start(
+                node,
+                null,
+                own,
+                neighbourhood.entry_scores(self.predictors, node, null.fit.state, own),
+            )
+            for node, null, own in zip(nodes, nulls, weights)
+        ]
+        if screened is None and self.data.n_features * sum(self.data.counts.shape) < _CELLS_KEPT:
+            self._kept[features[0]] = starts
+        return starts
+
+    @cached_property
+    def top(self) -> float:  # type: ignore[override]
+        return max(1e-9, *self.each_node(lambda start: float(start.scores.max())))
+
+    def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:
+        """A solution's state holds, per node, its penalised model and its refit's deviance."""
+
+        def solve(batch: list[float]) -> list[tuple[NodeFit, ...]]:
+            return list(zip(*self.each_node(lambda origin: self._node_path(origin, batch))))
+
+        for penalty, fits in in_batches(solve, list(penalties)):
+            links = [(i, j) for i, fit in enumerate(fits) for j in fit.members]
+            pairs = np.unique(np.sort(np.array(links, dtype=int).reshape(-1, 2)), axis=0)
+            converged = all(fit.converged for fit in fits)
+            yield Solution(penalty, pairs, np.ones(len(pairs)), converged, fits)
+
+    def _node_path(self, start: Start, penalties: Sequence[float]) -> list["NodeFit"]:
+        model, refit, scores, fits = start.null, start.null, start.scores, []
+        for penalty in penalties:
+            arguments = self.predictors, start.node
+            slack = 1e-4 if penalty == self.settings.penalty else 1e-2
+            model, scores = neighbourhood.solve(
+                *arguments, model, scores, start.weights, penalty, slack
+            )
+            scored = self.settings.selection == "bic" and self.settings.penalty is None
+            if scored and set(model.members) != set(refit.members):
+                refit = neighbour_choice.refit(*arguments, model.members, refit, start.weights)
+            loss = refit.fit.state.presence_loss + refit.fit.state.value_loss
+            deviance = 2 * self.data.n_samples * loss
+            fits.append(NodeFit(model.members, model.fit.theta, deviance, model.fit.converged))
+        return fits
+
+    def score(self, solution: Solution) -> Score:
+        """The paper's BIC, on each node's support refitted without penalty."""
+        parameters = sum(len(fit.members) for fit in solution.state) * (
+            1 if self.presence_only else BLOCK
+        )
+        deviance = sum(fit.deviance for fit in solution.state)
+        return Score(deviance, parameters * np.log(self.data.n_samples))
+
+    def describe(self, solution: Solution, selection: Selection) -> Estimate:
+        free = np.zeros(self.data.n_features)
+
+        def weigh(start: Start) -> Blocks:
+            fit = solution.state[start.node.position]
+            model = Model(fit.members, start.null.fit._replace(theta=fit.theta))
+            return self.blocks(start, model, free)
+
+        blocks = Blocks.joined(self.each_node(weigh))
+        return self.edges(blocks, selection, solution.converged)
+
+    def freedom(self, node: Node) -> Ints:
+        """Per predictor, how many of its block's four parameters the data can determine."""
+        return self._varying * (node.response.models_presence + node.response.models_value)
+
+    @cached_property
+    def _varying(self) -> Ints:
+        return (self.predictors.spread > 1e-12).sum(axis=1)
+
+    def blocks(self, start: Start, model: Model, prices: Floats) -> Blocks:
+        node = start.node
+        deviance: Floats = np.empty(0)
+        corrected = deviance
+        if len(model.members):
+            model, deviance, corrected = neighbour_choice.weigh_members(
+                self.predictors, node, model, start.weights, prices
+            )
+        members, theta = model.members, model.fit.theta
+        coefficients = theta[len(theta) - BLOCK * len(members) :].reshape(-1, BLOCK)
+        information = model.fit.state.curvatures[[0, 2]].sum(axis=1)
+        units = self.predictors.spread[members, :, None] * information
+        return Blocks(
+            np.full(len(members), node.position),
+            members,
+            coefficients,
+            coefficients * np.sqrt(units.reshape(-1, BLOCK)),
+            deviance,
+            corrected,
+            np.maximum(self.freedom(node)[members], 1),
+            np.full(len(members), model.fit.converged),
+        )
+
+    def edges(self, blocks: Blocks, selection: Selection, converged: bool) -> Estimate:
+        """An edge exists if either direction does; its figures are the mean of those that do."""
+        ends = np.column_stack([blocks.response, blocks.predictor])
+        pairs, edge, directions = np.unique(
+            np.sort(ends), axis=0, return_inverse=True, return_counts=True
+        )
+
+        def mean(values: Floats) -> Floats:
+            return np.bincount(edge.ravel(), values, len(pairs)) / directions
+
+        def parts(values: Floats) -> list[Floats]:
+            """Presence, abundance, and the two mixed terms as seen from the source."""
+            a_y, b_y, a_v, b_v = values.T
+            forward = blocks.response < blocks.predictor
+            mixed = np.where(forward, a_y, b_v), np.where(forward, b_v, a_y)
+            return [mean(part) for part in (a_v, b_y, *mixed)]
+
+        effects = np.array(parts(blocks.standardised))
+        sign = np.where((effects * np.abs(effects)).sum(axis=0) < 0, -1.0, 1.0)
+        columns: dict[str, Any] = {
+            "weight": sign * np.sqrt(-np.expm1(-mean(blocks.deviance) / self.data.n_samples))
+        }
+        columns |= zip(_PARTS[:1] if self.presence_only else _PARTS, parts(blocks.coefficients))
+        if not self.presence_only:
+            strongest = np.abs(effects).argmax(axis=0)
+            columns["driver"] = np.array(["presence", "abundance", "mixed", "mixed"])[strongest]
+        return Estimate(pairs, columns, selection, converged and bool(blocks.converged.all()))
+
+
+class NodeFit(NamedTuple):
+    members: Ints
+    theta: Floats
+    deviance: float
+    converged: bool
+
+
+_PARTS = (
+    "presence_presence",
+    "abundance_abundance",
+    *MIXED_COLUMNS,
+)
