@@ -13,6 +13,7 @@ from studies import SINGLE, TWO_GROUP, variants_of
 
 from q2_micronet.analysis.stability import bootstrap
 from q2_micronet.inference import infer_all
+from q2_micronet.network import sample_metadata
 from q2_micronet.simulation.tables import simulate, simulate_groups
 
 FILE = Path(__file__).parent / "stored" / "results.tsv"
@@ -42,6 +43,13 @@ def _proportions():
     return {"table": table.div(table.sum(axis=1), axis=0)}
 
 
+def _series_in_habitats():
+    design = {"n_subjects": 8, "memory": 0.6, "n_habitats": 2, "absence": 0.3, "depth": 30_000}
+    table, _, truth = simulate(n_samples=320, n_features=24, random_seed=5, **design, **_CHAIN)
+    named = {"subject_column": "subject", "time_column": "time"}
+    return {"table": table, "metadata": sample_metadata(truth), **named}
+
+
 def _groups():
     table, _, _, groups = simulate_groups(
         n_samples=400, n_features=14, rewiring=0.25, depth_ratio=2, random_seed=4, **_CHAIN
@@ -60,6 +68,7 @@ _STUDIES = {
     "counts": (_counts, SINGLE),
     "two tables": (_two_tables_and_covariates, SINGLE),
     "proportions": (_proportions, [name for name in SINGLE if name != "sparcc"]),
+    "series": (_series_in_habitats, ["cozine", "partial_correlation", "cdtr", "sparcc"]),
     "groups": (_groups, TWO_GROUP),
 }
 CASES = {

@@ -36,7 +36,8 @@ def test_noise_gives_next_to_no_edges(estimator, variant, kind):
 def test_without_the_adjustments_depth_and_batch_do_make_edges(estimator):
     table, _ = noise(0, batch=1)
     assert len(infer(table, estimator=estimator, adjust_structure=False).edges) > 10
-    assert len(infer(noise(0, spread=2)[0], estimator=estimator, adjust_depth=False).edges) > 5
+    paper = {"adjust_depth": False, "selection": "bic" if estimator == "cozine" else "stars"}
+    assert len(infer(noise(0, spread=2)[0], estimator=estimator, **paper).edges) > 5
 
 
 @variants(SINGLE)

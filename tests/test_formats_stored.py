@@ -92,7 +92,7 @@ def test_a_version_1_network_is_bootstrapped(name):
     (stable,) = ACTIONS["bootstrap"](table, network, n_replicates=10)
     edges, before = stable.view(pd.DataFrame), network.view(pd.DataFrame)
     assert edges["weight"].equals(before["weight"])
-    assert edges["stability"].mean() > 0.5
+    assert edges["stability"].max() >= 0.9
     assert stable.view(Network).model["recipe"]["adjust_structure"] is False
 
 

@@ -137,7 +137,7 @@ def test_habitats_and_a_gradient_move_the_features():
     assert values.groupby(metadata["habitat"]).var().mean(axis=None) == pytest.approx(0.5, abs=0.05)
     values, metadata = log_ratios(gradient=2)
     fitted = np.vander(metadata["ph"], 3) @ np.polyfit(metadata["ph"], values, 2)
-    assert 0.25 < fitted.var(axis=0).mean() < 0.5
+    assert 0.4 < fitted.var(axis=0).mean() < 0.6
 
 
 def test_a_steady_state_is_where_the_dynamics_end():

@@ -31,6 +31,8 @@ _MISFIT = 0.35
 #: A direction that the table cannot show biases a pair by the product of its two loadings, and by
 #: up to this many times that once neighbours are held fixed.
 _HIDDEN_DOUBT = 3
+#: Presences correlate at most 2/pi times as much as the amounts behind them, and usually half.
+_PRESENCE_SHARE = 0.5**2
 
 
 def select_by_evidence(problem: HurdleProblem) -> Estimate:
@@ -42,7 +44,9 @@ def select_by_evidence(problem: HurdleProblem) -> Estimate:
     ends = np.sort(np.column_stack([blocks.response, blocks.predictor]))
     pairs, pair = np.unique(ends, axis=0, return_inverse=True)
     whole = np.ones(len(pairs))
-    np.minimum.at(whole, pair.ravel(), 2 * _whole_block_p_values(problem, blocks, ends))
+    # The two directions are two chances, unless both test the same single parameter.
+    chances = 1 if problem.presence_only else 2
+    np.minimum.at(whole, pair.ravel(), chances * _whole_block_p_values(problem, blocks, ends))
     share = 0.0 if problem.presence_only else _COMMON_SHARE
     chance = whole / (1 - share)
     if share:
@@ -118,7 +122,7 @@ def _whole_block_p_values(problem: HurdleProblem, blocks: Blocks, ends: Ints) ->
     )
     direct = test_given(own, ends, neighbours_in(np.unique(ends, axis=0), p))[0]
     extra = own.least_variance + (_MISFIT * (at(own.matrix, ends) - direct)) ** 2
-    variance = 1 + n * extra
+    variance = 1 + n * extra * (_PRESENCE_SHARE if problem.presence_only else 1)
     if not adjustment.structure.is_empty:
         uneven = np.maximum(np.prod(own.uneven[ends], axis=1).sum(axis=1), 0)
         hidden = np.linalg.qr(adjustment.hidden_directions(adjustment.scores.values, np.ones(p)))[0]

@@ -151,7 +151,8 @@ class Adjustment:
         Two features that vary only in the same habitat, or the same weeks, have fewer samples to
         agree in by chance. The variance of their correlation is one plus their rows' product.
         """
-        if self.structure.is_empty and self.named.shape[1] == 1:
+        # Groups alone do not count: a permutation test must judge mixed and real groups alike.
+        if self.structure.is_empty and not self.data.design.covariates.size:
             return np.empty((values.shape[1], 0))
         squares = values**2
         squares = squares / (squares.mean(axis=0) + 1e-12) - 1

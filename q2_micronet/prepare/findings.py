@@ -85,7 +85,7 @@ def _named(adjustment: Adjustment) -> list[str]:
     if settings.subject_column is not None and n_subjects < len(design.subjects):
         messages.append(
             f"The samples come from {counted(n_subjects, 'subject')} "
-            f"({settings.subject_column!r}). What a subject's samples have in common was counted once."
+            f"({settings.subject_column!r}). What a subject's samples share was counted once."
         )
     if settings.time_column is not None:
         messages.append(

@@ -15,7 +15,7 @@ from q2_micronet.prepare import places
 from q2_micronet.prepare.curves import curve, shared_trend, usual_size
 from q2_micronet.prepare.data import MIN_SAMPLES, Design
 from q2_micronet.prepare.relatives import Relatives, find_relatives
-from q2_micronet.prepare.whitening import Relatedness, by_design
+from q2_micronet.prepare.whitening import Relatedness, Whitened, by_design
 from q2_micronet.settings.recipe import Adjusting
 from q2_micronet.solvers.regression import basis, residuals
 
@@ -117,30 +117,32 @@ def _without_places(view: _View, found: Structure) -> _View:
 def _find_related(
     view: _View, found: Structure, noise: Floats, design: Design, searching: bool
 ) -> None:
-    values, span = view.values, view.span
+    left = Whitened(view.values, view.span, noise, 1.0)
 
-    def whiten(stage: Relatedness, inflation: float) -> None:
-        nonlocal values, span, noise
-        values, span, noise, worth = stage.whiten(values, noise, span)
-        found.worth *= worth
-        found.stages.append(stage)
+    def whiten(stage: Relatedness | None, least: float) -> bool:
+        """Take the stage if it lowers the variance of a correlation by this factor."""
+        nonlocal left
+        if stage is None or (inflation := stage.inflation(left.values)) < least:
+            return False
+        whitened = stage.whiten(left.values, left.noise, left.columns)
+        # Replicates that differ only by noise are still alike after a first stage, on purpose.
+        if found.stages and inflation * whitened.worth < least:
+            return False
+        left, found.stages = whitened, [*found.stages, stage]
         found.inflation *= inflation
+        found.worth *= whitened.worth
+        return True
 
     # Whitening mixes a set's samples, so a subject's samples in different groups are kept apart.
-    if named := by_design(
-        design.subjects * (design.groups.max() + 1) + design.groups, design.times
-    ):
-        whiten(named, named.inflation(values))
+    whiten(by_design(design.subjects * (design.groups.max() + 1) + design.groups, design.times), 0)
     # Once relatives are known to be there, a second look finds the broad likenesses too, such as
     # that of different subjects on the same day, which flattening had hidden.
     for flatten in (True, False) if searching else ():
-        compared = values
+        compared = left.values
         if flatten:
-            leading = places.components(values, _COMPONENTS) if found.stages else view.leading
-            compared = places.flattened(values, leading, _FLATTENED)
+            leading = places.components(compared, _COMPONENTS) if found.stages else view.leading
+            compared = places.flattened(compared, leading, _FLATTENED)
         relatives = find_relatives(compared, design.groups)
-        stage = relatives.relatedness() if relatives else None
-        if stage is None or (inflation := stage.inflation(values)) < _LEAST_INFLATION:
+        if not (relatives and whiten(relatives.relatedness(), _LEAST_INFLATION)):
             break
         found.relatives = found.relatives or relatives
-        whiten(stage, inflation)
