@@ -91,6 +91,7 @@ def _regress(problem: HurdleProblem, sure: list[Ints]) -> tuple[Blocks, list[flo
     neighbours that are already sure."""
     n, p = problem.data.counts.shape
     price_by_freedom = np.r_[np.inf, chdtri(np.arange(1, BLOCK + 1), _CHANCE_NEIGHBOURS / p)]
+    price_by_freedom *= _widening(problem, 0.0)
 
     def regress(start: Start) -> tuple[Blocks, float]:
         node, prices = start.node, price_by_freedom[problem.freedom(start.node)]
@@ -113,6 +114,12 @@ def _regress(problem: HurdleProblem, sure: list[Ints]) -> tuple[Blocks, list[flo
     return Blocks.joined(blocks), list(penalties)
 
 
+def _widening(problem: HurdleProblem, misfit: Floats | float) -> Floats:
+    """The variance of a link's statistic, over that of sampling alone."""
+    extra = problem.task.evidence.least_variance + np.square(misfit)
+    return 1 + problem.data.n_samples * extra * (_PRESENCE_SHARE if problem.presence_only else 1)
+
+
 def _whole_block_p_values(problem: HurdleProblem, blocks: Blocks, ends: Ints) -> Floats:
     """From each link's deviance, over the variance that it has beyond that of sampling."""
     own, adjustment, (n, p) = (
@@ -121,8 +128,7 @@ def _whole_block_p_values(problem: HurdleProblem, blocks: Blocks, ends: Ints) ->
         problem.data.counts.shape,
     )
     direct = test_given(own, ends, neighbours_in(np.unique(ends, axis=0), p))[0]
-    extra = own.least_variance + (_MISFIT * (at(own.matrix, ends) - direct)) ** 2
-    variance = 1 + n * extra * (_PRESENCE_SHARE if problem.presence_only else 1)
+    variance = _widening(problem, _MISFIT * (at(own.matrix, ends) - direct))
     if not adjustment.structure.is_empty:
         uneven = np.maximum(np.prod(own.uneven[ends], axis=1).sum(axis=1), 0)
         hidden = np.linalg.qr(adjustment.hidden_directions(adjustment.scores.values, np.ones(p)))[0]

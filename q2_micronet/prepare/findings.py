@@ -127,7 +127,7 @@ def _related(adjustment: Adjustment, metadata: pd.DataFrame) -> list[str]:
     besides = "Beyond that, " * (
         settings.subject_column is not None or settings.time_column is not None
     )
-    name = column_for_pairs(relatives.pairs, metadata)
+    name = column_for_pairs(relatives.pairs[: max(len(metadata) // 4, 10)], metadata)  # the closest
     return [
         f"{besides}{len(np.unique(relatives.pairs)):,} samples closely resemble others, as "
         "replicates, repeated visits or neighbours in time do. What they have in common was "

@@ -93,8 +93,9 @@ class _Cluster:
 
     @classmethod
     def of(cls, points: Floats, rows: Ints) -> "_Cluster":
-        centred = points[rows] - points[rows].mean(axis=0)
-        return cls(rows, points[rows].mean(axis=0), centred.T @ centred)
+        centre = points[rows].mean(axis=0)
+        centred = points[rows] - centre
+        return cls(rows, centre, centred.T @ centred)
 
 
 def _fine_clusters(points: Floats) -> list[_Cluster]:
@@ -103,8 +104,9 @@ def _fine_clusters(points: Floats) -> list[_Cluster]:
     count = min(_MOST_COMMUNITIES, len(points) // _FEWEST_IN_COMMUNITY)
     labels = fcluster(ward(some), count, "maxclust")
     for _ in range(3):
-        centres = np.array([some[labels == label].mean(axis=0) for label in np.unique(labels)])
-        some, labels = points, vq(points, centres)[0]
+        members = np.equal.outer(np.unique(labels), labels)
+        centres = members @ some / members.sum(axis=1, keepdims=True)
+        some, labels = points, vq(points, centres, check_finite=False)[0]
     return [_Cluster.of(points, np.flatnonzero(labels == label)) for label in np.unique(labels)]
 
 

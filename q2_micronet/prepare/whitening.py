@@ -45,8 +45,8 @@ class Relatedness:
 
     @classmethod
     def of(cls, sets: Sequence[Ints], n_samples: int, decompose: Decompose) -> "Relatedness | None":
-        """None if no set has two samples."""
-        sizes = sorted({len(rows) for rows in sets} - {1})
+        """None if there are no sets."""
+        sizes = sorted({len(rows) for rows in sets})
         if not sizes:
             return None
         stacks = [np.array([rows for rows in sets if len(rows) == size]) for size in sizes]
@@ -137,7 +137,10 @@ class Relatedness:
 
 
 def sets_of(labels: Ints, order: Ints) -> list[Ints]:
-    """The rows of each label, in this order, cut into runs that fit a block."""
+    """The rows of each label that has several, in this order, cut into runs that fit a block."""
+    order = order[np.bincount(labels)[labels[order]] > 1]
+    if not len(order):
+        return []
     order = order[np.argsort(labels[order], kind="stable")]
     sets: Iterable[Ints] = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
     return [part for own in sets for part in np.array_split(own, -(-len(own) // MOST_IN_BLOCK))]
@@ -148,7 +151,7 @@ def by_design(subjects: Ints, times: Floats | None) -> Relatedness | None:
     n = len(subjects)
     sets = sets_of(subjects, np.arange(n) if times is None else np.argsort(times, kind="stable"))
     scales: list[float] = []
-    if times is not None:
+    if times is not None and sets:
         gaps = np.concatenate([np.diff(times[rows]) for rows in sets])
         if gaps.any():
             scales = [float(np.median(gaps[gaps > 0])) * factor for factor in (0.01, 1, 3, 10)]

@@ -22,8 +22,9 @@ from q2_micronet.solvers.newton import block_losses
 
 #: A refit stops when a step promises less deviance than this.
 _REFIT_TOLERANCE = 0.2
-#: Beyond this many members, Wald statistics stand in for one refit per member.
-_MOST_REFITS = 40
+#: A member's Wald statistic stands in for a refit without it beyond this many members, or if it
+#: is below this much per sample, where the loss is nearly quadratic.
+_MOST_REFITS, _QUADRATIC = 40, 0.05
 _PATH_SLACK = 0.03
 _PATIENCE = 2
 
@@ -116,13 +117,18 @@ def weigh_members(
     model = refit(predictors, node, start.members, start, weights)
     while True:
         deviance = wald_statistics(predictors, node, model)
+        hopeful = with_hope(model.members, deviance, prices)
+        if len(hopeful) < len(deviance) - 1:
+            model = refit(predictors, node, hopeful, model, weights)
+            continue
         corrected = deviance.copy()
         size = len(deviance)
         untested = np.ones(size, dtype=np.bool_)
         for _ in range(size):
             m = weakest(model.members, deviance, prices, untested)
             untested[m] = False
-            if size > _MOST_REFITS and deviance[m] >= 2 * prices[model.members[m]]:
+            near_enough = size > _MOST_REFITS or deviance[m] < _QUADRATIC * len(node.shift)
+            if near_enough and deviance[m] >= 2 * prices[model.members[m]]:
                 continue
             reduced = refit(predictors, node, all_but(model.members, m), model, weights)
             deviance[m], corrected[m] = explained(node, model, reduced)
@@ -131,6 +137,17 @@ def weigh_members(
                 break
         if len(model.members) == size:
             return Evidence(model, deviance, corrected)
+
+
+@kernel
+def with_hope(members: Ints, statistics: Floats, prices: Floats) -> Ints:
+    """Without those so far below their price that they can go together, in one refit."""
+    kept, size = np.empty(len(members), dtype=np.int64), 0
+    for m, j in enumerate(members):
+        if statistics[m] >= prices[j] / 2:
+            kept[size] = j
+            size += 1
+    return kept[:size]
 
 
 @kernel
