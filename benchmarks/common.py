@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from q2_micronet.workers import Workers
+from q2_micronet import infer, simulate
+from q2_micronet.workers import Workers, single_threaded_blas
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = Path("benchmark-results")
 sys.path.append(str(ROOT / "tests"))
 
 import shared_data  # noqa: E402
-import studies  # noqa: E402, F401
+import studies  # noqa: E402
 
 HAS_SHARED = shared_data.SHARED.exists()
 
@@ -43,7 +44,14 @@ def report(title, frame, name):
     print(text, flush=True)
 
 
+def warm_up():
+    """Load the compiled code once, so that every pool of workers inherits it."""
+    table = simulate(n_samples=100, n_features=20, max_strength=1)[0]
+    for estimator in studies.SINGLE:
+        infer(table, estimator=estimator)
+
+
 def in_processes(function, jobs):
     """`function(*job)` for each job, on every core."""
-    with multiprocessing.Pool(Workers.of("auto").threads) as pool:
+    with single_threaded_blas(), multiprocessing.Pool(Workers.of("auto").threads) as pool:
         return pool.starmap(function, jobs, chunksize=1)

@@ -55,6 +55,8 @@ def action(name, data, then=None, **parameters):
     artifact = qiime2.Artifact.import_data("FeatureTable[Frequency]", table(data))
     if "group_column" in parameters:
         parameters["metadata"] = qiime2.Metadata(shared_data.metadata("crc"))
+    if "time_column" in parameters:
+        parameters["metadata"] = qiime2.Metadata(shared_data.metadata(data))
     settings = {"min_prevalence": 0, "n_threads": 2} | parameters
     run = partial(getattr(actions, name), artifact, **settings)
     return run if then is None else partial(getattr(actions, then), artifact, run()[0], n_threads=2)
@@ -165,6 +167,9 @@ def jobs():
     others = ("cdtr", "partial_correlation", "spiec_easi", "gcoda", "ising", "sparcc", "cclasso")
     for name in others:
         yield f"{name}, risk*", partial(action, name, "risk*"), None
+    for name in ("cozine", "partial_correlation", "cdtr"):
+        named = partial(action, name, "baboons", subject_column="host", time_column="day")
+        yield f"{name}, baboons with hosts and days", named, None
     yield "spiec_easi glasso, risk*", partial(action, "spiec_easi", "risk*", method="glasso"), None
     for name in ("cozine", *others):
         for n in (300, 3000):

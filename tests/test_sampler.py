@@ -38,6 +38,13 @@ def test_folds_keep_subjects_whole():
     assert np.bincount(folds).tolist() == [20, 20, 20]
 
 
+def test_few_series_are_drawn_in_blocks_of_time_and_two_dates_one_by_one():
+    units = sampler(subjects=np.arange(200) % 2, times=np.arange(200) // 4 * 1.0).units
+    assert len(set(units)) == 20
+    assert all(np.ptp(np.flatnonzero(units == unit) // 4) == 4 for unit in range(20))
+    assert len(set(sampler(subjects=[0] * 40, times=[1.0, 2.0] * 20).units)) == 40
+
+
 def test_relabelling_respects_strata_and_subjects_and_reaches_every_labelling():
     own = sampler(
         subjects=[0, 0, 1, 2, 3, 4, 4, 5, 6, 6],

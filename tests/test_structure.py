@@ -151,6 +151,16 @@ def test_a_numeric_covariate_gets_a_curve():
     assert len(infer(table, metadata=metadata, covariates=["dose"], **settings).edges) <= 1
 
 
+def test_a_covariate_that_explains_nothing_changes_little():
+    table = shared_data.table("crc")
+    metadata = pd.DataFrame({"coin": np.random.default_rng(0).choice(["h", "t"], 490)}, table.index)
+    plain, adjusted = (
+        infer(table, metadata=metadata, covariates=own, estimator="partial_correlation")
+        for own in ([], ["coin"])
+    )
+    assert shared_data.jaccard(plain.edges, adjusted.edges) > 0.85
+
+
 def test_subjects_may_look_like_numbers_and_times_may_be_dates():
     table, _, metadata = study("series", n_subjects=10)
     dates = pd.Timestamp("2023-12-25") + pd.to_timedelta(metadata["time"], unit="D")

@@ -24,8 +24,9 @@ from q2_micronet.workers import Workers, chunks
 _LEAST_ERROR, _CLOSURE_DOUBT = 0.008, 1.5
 #: The error of the estimated leak through noisy neighbours, as a share of it.
 _LEAK_DOUBT = 0.5
-#: Among independent samples, half of the leak is subtracted at this many, and nearly all at five
-#: times as many. In smaller studies it is below one standard error.
+#: Among samples that are much alike, half of the leak is subtracted at this many, and nearly all
+#: at five times as many. In smaller studies a single leak is below one standard error, and summing
+#: them over a guild removes a third of a real cohort's edges.
 _LEAK_FROM = 1000
 #: The prior odds that a node's neighbours also bear on a given other node.
 _CONFOUNDING_ODDS = 1.0
@@ -55,7 +56,7 @@ def of_scores(adjustment: Adjustment) -> Correlations:
     adjusted = adjustment(scores.values, log_ratios=False)
     own = _of_adjusted(adjustment, adjusted, scores.values, scores.slopes)
     noise = scores.noise * adjusted.noise_growth
-    if adjustment.structure.is_empty:
+    if adjustment.is_slight:
         noise = noise / (1 + (_LEAK_FROM / len(scores.values)) ** 2)
     # Noise over signal, to second order. The exact ratio is infinite for a feature of pure noise.
     share = np.tanh(noise)

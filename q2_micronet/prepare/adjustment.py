@@ -18,6 +18,9 @@ from q2_micronet.solvers.regression import added_directions, basis, residuals
 
 #: Structure is looked for in so many of the commonest features, which bounds the cost.
 _MOST_SEARCHED = 400
+#: Covariates that explain less of the variance than this leave the samples much alike. Age and
+#: sex explain about 1% in gut cohorts, and habitats 20% or more.
+_SLIGHT_SHARE = 0.08
 #: The rank to which `unevenness` is cut.
 _UNEVEN_COLUMNS = 24
 #: The share of it that is believed. The rest is chance, and the pair's own association, which
@@ -81,6 +84,19 @@ class Adjustment:
         """As many independent samples, with no structure to take out, would do as well."""
         found = self.structure.columns.shape[1] - self.named.shape[1]
         return self.data.n_samples * self.structure.worth - found
+
+    @cached_property
+    def is_slight(self) -> bool:
+        """Whether the samples are much alike: no structure, and covariates that explain little.
+
+        Groups do not count, since a permutation test must judge mixed and real groups alike.
+        """
+        covariates = self.data.design.covariates
+        if not (self.structure.is_empty and covariates.size):
+            return self.structure.is_empty
+        span, scores = basis(covariates), self.searched_scores
+        left = residuals(scores, span).var(axis=0).mean() / (1 - (span.shape[1] - 1) / len(span))
+        return bool(left > 1 - _SLIGHT_SHARE)
 
     @cached_property
     def sampler(self) -> Sampler:
@@ -151,8 +167,7 @@ class Adjustment:
         Two features that vary only in the same habitat, or the same weeks, have fewer samples to
         agree in by chance. The variance of their correlation is one plus their rows' product.
         """
-        # Groups alone do not count: a permutation test must judge mixed and real groups alike.
-        if self.structure.is_empty and not self.data.design.covariates.size:
+        if self.is_slight:
             return np.empty((values.shape[1], 0))
         squares = values**2
         squares = squares / (squares.mean(axis=0) + 1e-12) - 1

@@ -57,6 +57,9 @@ class Sampler:
         units: Ints = subjects
         if design.times is not None and subjects.max() + 1 < _ENOUGH_SUBJECTS:
             units = _blocks_of_time(subjects, design.times)
+        # One series at a few times has had each time's mean taken out, and nothing else is known.
+        if not subjects.any() and units.max() + 1 < _FEWEST_UNITS:
+            units = np.arange(n)
         return cls(replace(design, subjects=subjects if subjects.any() else units), units)
 
     def check_drawable(self) -> None:
@@ -83,9 +86,10 @@ class Sampler:
         return np.repeat(np.arange(len(units)), times[units])
 
     def folds(self, count: int, rng: Generator) -> Ints:
-        """Each sample's fold."""
-        self.check_drawable()
-        return rng.permutation(self.units.max() + 1)[self.units] % count
+        """Each sample's fold. Too few units are split, which whitened values can bear."""
+        few = self.units.max() + 1 < _FEWEST_UNITS
+        units = np.arange(len(self.units)) if few else self.units
+        return rng.permutation(units.max() + 1)[units] % count
 
     def equal_groups(self, groups: Ints, rng: Generator) -> list[Ints]:
         """The rows of each group, cut at random to the size of the smallest."""
