@@ -46,6 +46,7 @@ CONSTANTS = [
     ("prepare.places._GRADIENT_SHARE", PC, PLACES, 0.12, 0.2),
     ("prepare.places._GRADIENT_LEAD", PC, PLACES, 2.8, 4),
     ("prepare.places._GRADIENT_REACH", PC, PLACES, 0.3, 0.5),
+    ("prepare.places._LEADING_REACH", PC, PLACES, 0.45, 0.65),
     ("prepare.depth._DOMINANT_SHARE", PC, None, 0.01, 0.04),
     ("prepare.depth._CURVED_FROM", PC, None, 75, 300),
 ]

@@ -1,8 +1,8 @@
 """Accuracy on repeated subjects, series, habitats, large studies and real tables.
 
-python benchmarks/real_studies.py [--replicates 10] [--first-seed 100] [PART ...]
+python benchmarks/real_studies.py [--replicates 20] [--first-seed 200] [PART ...]
 
-The defaults' constants were chosen on seeds below 100.
+The defaults' constants were chosen on seeds below 200.
 """
 
 import argparse
@@ -58,7 +58,7 @@ def designs(seeds):
 def noise(seeds):
     columns = {
         name: {
-            design: f"{runs(name, design, False, seeds, graph='none')[:, 2].mean():.1f}"
+            design: f"{runs(name, design, False, seeds[:10], graph='none')[:, 2].mean():.1f}"
             for design in list(DESIGNS)[:6]
         }
         for name in ESTIMATORS
@@ -104,7 +104,7 @@ def swapped(seeds):
     def one(name, table, named):
         jobs = [
             (ESTIMATORS[name], table, named, seed)
-            for seed in seeds[: 2 if table == "baboons" else None]
+            for seed in seeds[: 2 if table == "baboons" else 10]
         ]
         false, true = np.mean(in_processes(edges_across, jobs), axis=0)
         return f"{false:.1f} of {true:.1f} ({false / true:.0%})"
@@ -139,8 +139,8 @@ def main():
     parser.add_argument(
         "parts", nargs="*", default=list(parts) if HAS_SHARED else ["designs", "noise", "large"]
     )
-    parser.add_argument("--replicates", type=int, default=10)
-    parser.add_argument("--first-seed", type=int, default=100)
+    parser.add_argument("--replicates", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=200)
     arguments = parser.parse_args()
     warm_up()
     for name in arguments.parts:

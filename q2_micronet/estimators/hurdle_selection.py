@@ -122,11 +122,8 @@ def _widening(problem: HurdleProblem, misfit: Floats | float) -> Floats:
 
 def _whole_block_p_values(problem: HurdleProblem, blocks: Blocks, ends: Ints) -> Floats:
     """From each link's deviance, over the variance that it has beyond that of sampling."""
-    own, adjustment, (n, p) = (
-        problem.task.evidence,
-        problem.task.adjustment,
-        problem.data.counts.shape,
-    )
+    own, adjustment = problem.task.evidence, problem.task.adjustment
+    n, p = problem.data.counts.shape
     direct = test_given(own, ends, neighbours_in(np.unique(ends, axis=0), p))[0]
     variance = _widening(problem, _MISFIT * (at(own.matrix, ends) - direct))
     if not adjustment.structure.is_empty:

@@ -99,7 +99,8 @@ def pair_keys(pairs: Ints, n_nodes: int) -> Ints:
 
 
 def neighbours_in(pairs: Ints, n_nodes: int) -> list[Ints]:
-    nodes, others = np.vstack([pairs, pairs[:, ::-1]]).T
+    """Each node's, in the order of the pairs."""
+    nodes, others = pairs.ravel(), pairs[:, ::-1].ravel()
     ends = np.cumsum(np.bincount(nodes, minlength=n_nodes))
     return np.split(others[np.argsort(nodes, kind="stable")], ends[:-1])
 

@@ -24,8 +24,9 @@ _MOST_COMMUNITIES, _MOST_AXES = 12, 8
 #: variance of the third component.
 _GRADIENT_SHARE, _GRADIENT_LEAD = 0.16, 3.3
 #: It moves the median feature by this share of the mean, in variance. Normal loadings give 0.45,
-#: and the first component of a tree of strong edges about 0.3.
-_GRADIENT_REACH = 0.4
+#: and the first component of a tree of strong edges 0.2 to 0.5. Such a tree can lead the third
+#: component but does not dominate, so a gradient that only leads must reach further.
+_GRADIENT_REACH, _LEADING_REACH = 0.4, 0.55
 #: With fewer features, one chain of edges can look like something that moves them all.
 FEWEST_FEATURES = 20
 
@@ -137,7 +138,8 @@ def is_gradient(values: Floats, leading: Components) -> bool:
     dominant = first - leading.chance >= _GRADIENT_SHARE * values.shape[1]
     if first < 2 * leading.chance or not (dominant or first >= _GRADIENT_LEAD * third):
         return False
-    if np.median(leading.loadings[:, 0] ** 2) < _GRADIENT_REACH / values.shape[1]:
+    reach = np.median(leading.loadings[:, 0] ** 2) * values.shape[1]
+    if reach < (_GRADIENT_REACH if dominant else _LEADING_REACH):
         return False
     loadings, upper = leading.loadings[:, 0], np.triu_indices(values.shape[1], 1)
     products = np.outer(loadings, loadings)[upper] * (first - 1) * np.mean(values**2)

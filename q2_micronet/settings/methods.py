@@ -95,7 +95,7 @@ class Standardised(Method):
 
 @dataclass(frozen=True)
 class Hurdle(Penalised):
-    max_features, bytes_per_pair = 25_000, 0
+    max_features, bytes_per_pair = 25_000, 10
     presence_only: ClassVar[bool] = False
 
 
