@@ -86,7 +86,8 @@ def test_16s_with_18s(tmp_path):
     save("estuary/18S", tmp_path, "18S-")
     qiime(
         "micronet cozine --i-table table.qza --i-taxonomy taxonomy.qza --i-extra-tables "
-        "euk:18S-table.qza --i-extra-taxonomies 18S-taxonomy.qza --o-network network.qza",
+        "euk:18S-table.qza --i-extra-taxonomies 18S-taxonomy.qza --p-level 6 "
+        "--o-network network.qza",
         tmp_path,
     )
     network = load(tmp_path / "network.qza")
