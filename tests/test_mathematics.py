@@ -19,6 +19,7 @@ from q2_micronet.prepare.scores import normal_scores
 from q2_micronet.settings.recipe import Adjusting
 from q2_micronet.simulation.models import sequence
 from q2_micronet.solvers.conditional import z_score
+from q2_micronet.workers import Workers
 
 
 def left_by(columns, values):
@@ -67,7 +68,9 @@ def test_normal_scores_without_zeros_are_those_of_the_ranks():
     table = counts(200, 12, absence=0, depth=10**7) + 1
     ratios = np.log(table) - np.log1p(table).mean(axis=1, keepdims=True)
     expected = stats.norm.ppf(stats.rankdata(ratios, axis=0) / 200.5)
-    np.testing.assert_allclose(normal_scores(data_of(table)).values, expected, atol=0.05, rtol=0.1)
+    np.testing.assert_allclose(
+        normal_scores(data_of(table), Workers()).values, expected, atol=0.05, rtol=0.1
+    )
 
 
 def test_a_zero_gets_the_mean_score_below_its_samples_limit():
@@ -76,7 +79,7 @@ def test_a_zero_gets_the_mean_score_below_its_samples_limit():
     others = np.round(np.outer(depth, np.full(60, 1000)))
     reads = 0.2 * depth * np.exp(2 * latent)
     table = np.column_stack([np.where(reads > np.log(2), reads, 0), others])
-    scores = normal_scores(data_of(table)).values[:, 0]
+    scores = normal_scores(data_of(table), Workers()).values[:, 0]
     for own in (1, 20):
         zeros = (table[:, 0] == 0) & (depth == own)
         assert scores[zeros].mean() == pytest.approx(latent[zeros].mean(), abs=0.06)
@@ -124,7 +127,8 @@ def test_the_estimated_noise_of_a_score_is_what_two_readings_of_the_same_samples
     rng = np.random.default_rng(0)
     abundances = np.exp(np.linspace(-3, 3, 60) + 1.6 * rng.normal(size=(3000, 60)))
     first, second = (
-        normal_scores(data_of(sequence(abundances, np.full(3000, 4000), rng))) for _ in "12"
+        normal_scores(data_of(sequence(abundances, np.full(3000, 4000), rng)), Workers())
+        for _ in "12"
     )
     agreement = np.diag(np.corrcoef(first.values.T, second.values.T), 60)
     assert np.corrcoef(first.noise, 1 - agreement)[0, 1] > 0.95

@@ -58,7 +58,8 @@ def fit(data: Data, recipe: Recipe, workers: Workers) -> Fitted:
         message = f"Both groups were thinned to the same depths, which kept {kept:.0%} of reads."
         notes.append(note("design", message))
     with single_threaded_blas():
-        task = Task(Adjustment(data, recipe.adjusting), recipe.method, recipe.random_seed, workers)
+        adjustment = Adjustment(data, recipe.adjusting, workers)
+        task = Task(adjustment, recipe.method, recipe.random_seed, workers)
         estimate = estimator(recipe).estimate(task)
     return Fitted(
         _renumbered(estimate, np.flatnonzero(used)),

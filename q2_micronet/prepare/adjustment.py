@@ -15,6 +15,7 @@ from q2_micronet.prepare.scores import Scores, normal_scores
 from q2_micronet.prepare.structure import Structure, find_structure
 from q2_micronet.settings.recipe import Adjusting
 from q2_micronet.solvers.regression import added_directions, basis, residuals
+from q2_micronet.workers import Workers
 
 #: Structure is looked for in so many of the commonest features, which bounds the cost.
 _MOST_SEARCHED = 400
@@ -43,8 +44,8 @@ class Adjustment:
     The columns are the covariates, the groups' means, depth, and any structure that was found.
     """
 
-    def __init__(self, data: Data, settings: Adjusting) -> None:
-        self.data, self.settings = data, settings
+    def __init__(self, data: Data, settings: Adjusting, workers: Workers | None = None) -> None:
+        self.data, self.settings, self.workers = data, settings, workers or Workers()
         design = data.design
         #: Orthonormal columns for the intercept, which is first, the covariates and the groups.
         self.named = basis(np.column_stack([design.covariates, design.group_indicators()]))
@@ -66,7 +67,7 @@ class Adjustment:
 
     @cached_property
     def scores(self) -> Scores:
-        return normal_scores(self.data)
+        return normal_scores(self.data, self.workers)
 
     @cached_property
     def _commonest(self) -> Ints:

@@ -40,7 +40,9 @@ class HurdleDesign:
         self.expected: list[Floats] = []
         if not adjustment.structure.is_empty:
             expected = (adjustment.scores.values, self.present.T.astype(float))
-            self.expected = [adjustment.predicted(own).T for own in expected]
+            self.expected = adjustment.workers.map(
+                lambda own: adjustment.predicted(own).T, expected
+            )
         self.predictors, self._dense = self._predictors()
 
     def _fill_values(self, counts: Floats, columns: slice) -> Floats:
@@ -65,8 +67,10 @@ class HurdleDesign:
         prevalence, stored = self.n_present / self.present.shape[1], self.present
         dense = np.stack([self.values * (not self.presence_only), stored - prevalence[:, None]])
         if self.expected:
-            for part in dense[int(self.presence_only) :]:
-                part[:] = self.adjustment(part.T, log_ratios=False).values.T
+            parts = dense[int(self.presence_only) :]
+            parts[:] = self.adjustment.workers.map(
+                lambda part: self.adjustment(part.T, log_ratios=False).values.T, list(parts)
+            )
             stored = np.ones_like(stored)
         spread, dense = (dense**2).mean(axis=2).T.copy(), dense.astype(np.float32)
         sparse_form = Predictors(

@@ -1,5 +1,6 @@
 """Zero-aware normal scores, and how much of each is only the noise of reading."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.special import ndtri
 
 from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.prepare.data import Block, Data, side_by_side
-from q2_micronet.workers import chunks
+from q2_micronet.workers import Workers, chunks
 
 #: The expected number of reads at which a zero has even odds.
 _DETECTION_LIMIT = np.log(2)
@@ -22,7 +23,7 @@ class Scores(NamedTuple):
     slopes: Floats
 
 
-def normal_scores(data: Data) -> Scores:
+def normal_scores(data: Data, workers: Workers) -> Scores:
     """Ranks of the log-ratios as normal scores, with each zero read as 'below this sample's limit'.
 
     The distribution comes from Kaplan and Meier's estimator for left-censored values. A zero
@@ -31,12 +32,12 @@ def normal_scores(data: Data) -> Scores:
     parts = []
     for block in data.blocks:
         baseline = block.logs(pseudocount=1.0).mean(axis=1)
-        parts += [_scores(block, own, baseline) for own in chunks(block.counts.shape[1], 128)]
+        parts += workers.map(partial(_scores, block, baseline), chunks(block.counts.shape[1], 128))
     values, noise, slopes = zip(*parts)
     return Scores(side_by_side(list(values)), np.concatenate(noise), np.concatenate(slopes))
 
 
-def _scores(block: Block, features: Ints, baseline: Floats) -> Scores:
+def _scores(block: Block, baseline: Floats, features: Ints) -> Scores:
     counts = np.ascontiguousarray(block.counts[:, features[0] : features[-1] + 1].T)
     ratios = np.log(np.where(counts > 0, counts, _DETECTION_LIMIT)) - baseline
     order = np.argsort(-ratios, axis=1, kind="stable")
