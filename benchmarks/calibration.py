@@ -12,8 +12,8 @@ from common import in_processes, report, shared_data
 from q2_micronet.analysis.permutation_test import permutation_test, plan_test
 from q2_micronet.analysis.resampling import Refitter
 from q2_micronet.inference import infer
+from q2_micronet.prepare.inputs import read_inputs
 from q2_micronet.prepare.study import prepare
-from q2_micronet.prepare.tables import read_inputs
 from q2_micronet.settings.recipe import Recipe
 from q2_micronet.simulation.tables import simulate_groups
 from q2_micronet.workers import Workers
@@ -67,7 +67,7 @@ def any_edge(name, split, estimator, seed):
 def rejections(name, split, seed):
     table, metadata = settings(name, split, seed)
     recipe = Recipe.of("partial_correlation", group_column="group", random_seed=seed)
-    plan = plan_test(prepare(read_inputs(table), metadata, recipe))
+    plan = plan_test(prepare(read_inputs(recipe, table), metadata, recipe))
     replicates = Refitter.of(plan, [table]).replicates(
         "permutation", range(PERMUTATIONS + 1), seed, Workers()
     )

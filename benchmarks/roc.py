@@ -8,8 +8,8 @@ from q2_micronet.estimators.problem import pair_keys
 from q2_micronet.estimators.selection import grid
 from q2_micronet.estimators.task import Task
 from q2_micronet.prepare.adjustment import Adjustment
+from q2_micronet.prepare.inputs import read_inputs
 from q2_micronet.prepare.study import prepare
-from q2_micronet.prepare.tables import read_inputs
 from q2_micronet.settings.recipe import Recipe
 from q2_micronet.workers import Workers, single_threaded_blas
 
@@ -40,7 +40,8 @@ def curve(method, table, truth, until, metadata=None, **settings):
     """False and true positive rates, until the first passes `until`; then straight to (1, 1)."""
     # StARS asks a path for nothing but its supports.
     rule = {} if metadata is not None else {"selection": "stars"}
-    study = prepare(read_inputs(table), metadata, Recipe.of(**published(method) | rule | settings))
+    recipe = Recipe.of(**published(method) | rule | settings)
+    study = prepare(read_inputs(recipe, table), metadata, recipe)
     p = len(truth.nodes)
     position = truth.nodes.index.get_indexer(study.nodes.index)
     true, points = pair_keys(truth.pairs, p), [(0.0, 0.0), (1.0, 1.0)]

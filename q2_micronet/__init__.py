@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from q2_micronet.analysis.stability import bootstrap as bootstrap
     from q2_micronet.analysis.topology import topology as topology
     from q2_micronet.files.edge_list import read_edge_list as read_edge_list
+    from q2_micronet.files.flashweave import read_flashweave as read_flashweave
     from q2_micronet.files.folder import read_network as read_network
     from q2_micronet.files.folder import write_network as write_network
+    from q2_micronet.files.graphml import read_gml as read_gml
     from q2_micronet.files.graphml import read_graphml as read_graphml
     from q2_micronet.files.graphml import write_graphml as write_graphml
+    from q2_micronet.files.matrix import read_matrix as read_matrix
     from q2_micronet.inference import infer as infer
     from q2_micronet.inference import infer_all as infer_all
     from q2_micronet.inference import transform as transform
@@ -35,7 +38,9 @@ _EXPORTS = {
     "analysis.topology": ["topology"],
     "files.edge_list": ["read_edge_list"],
     "files.folder": ["read_network", "write_network"],
-    "files.graphml": ["read_graphml", "write_graphml"],
+    "files.graphml": ["read_gml", "read_graphml", "write_graphml"],
+    "files.flashweave": ["read_flashweave"],
+    "files.matrix": ["read_matrix"],
     "inference": ["infer", "infer_all", "transform"],
     "network": ["Network", "sample_metadata"],
     "simulation.tables": ["simulate", "simulate_groups"],

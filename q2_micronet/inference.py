@@ -13,9 +13,10 @@ from q2_micronet.estimators.problem import Estimate
 from q2_micronet.estimators.registry import Fitted, estimator, fit
 from q2_micronet.messages import Note, counted, note
 from q2_micronet.network import Network
+from q2_micronet.prepare.inputs import read_inputs
 from q2_micronet.prepare.log_ratios import zero_preserving_clr
 from q2_micronet.prepare.study import Study, abundances, prepare
-from q2_micronet.prepare.tables import AnyTable, Table, read_inputs
+from q2_micronet.prepare.tables import AnyTable, Table
 from q2_micronet.record import Convergence, Record
 from q2_micronet.settings.recipe import DEFAULT_ESTIMATOR, Adjusting, Preparation, Recipe, Seeded
 from q2_micronet.workers import Workers, single_threaded_blas
@@ -38,6 +39,8 @@ def infer_all(
     estimator: str = DEFAULT_ESTIMATOR,
     variant: str | None = None,
     level: int | None = Preparation.level,
+    extra_levels: Sequence[int] | None = None,
+    table_names: Sequence[str] | None = None,
     min_prevalence: float = Preparation.min_prevalence,
     min_depth: int = Preparation.min_depth,
     covariates: Sequence[str] | None = None,
@@ -78,6 +81,8 @@ def infer_all(
         estimator: The name of the action, such as 'cozine' or 'partial_correlation'.
         variant: That action's `loss` or `method`.
         level: Sum the counts to this taxonomic level first.
+        extra_levels: A level for each extra table, or 0 for none. By default, `level`.
+        table_names: A name for each table, the main one first.
         min_prevalence: Keep features that are present in this share of the samples.
         min_depth: Keep samples that have this many reads.
         covariates: Columns to adjust for. A numeric one gets a smooth curve.
@@ -116,7 +121,7 @@ def infer_all(
         raise ValueError(
             f"{estimator} does not compare groups. Leave group_column out, or use dcdtr."
         )
-    study = prepare(read_inputs(*inputs), metadata, recipe)
+    study = prepare(read_inputs(recipe, *inputs), metadata, recipe)
     with single_threaded_blas():
         fitted = fit(study.data, study.recipe, workers)
         return _networks(study.described(fitted.adjustment), fitted)
@@ -180,22 +185,24 @@ def rounded(values: np.ndarray) -> np.ndarray:
 
 def _set_aside(study: Study, fitted: Fitted) -> tuple[pd.DataFrame, list[Note]]:
     """The nodes, with the reason for each that could have no edges; and notes on those."""
-    nodes, ids, notes = study.nodes, study.nodes.index, list(fitted.notes)
-    if fitted.used.all():
-        return nodes, notes
-    if fitted.constant.any():
-        where = " of a group" if study.recipe.method.two_groups else ""
-        message = f"These features have the same count in every sample{where}, and so no edges."
-        notes.append(note("features", message, ids[fitted.constant]))
-    copies = ~fitted.used & ~fitted.constant
-    if copies.any():
-        message = (
-            "These features are identical to another in every sample. It stands for them, and "
-            "they have no edges of their own. The node column set_aside names it."
-        )
-        notes.append(note("features", message, ids[copies]))
-    reasons = np.where(fitted.constant, "constant", "copy of " + ids[fitted.original])
-    return nodes.assign(set_aside=np.where(fitted.used, "", reasons)), notes
+    nodes, ids, aside = study.nodes, study.nodes.index, fitted.redundancy
+    if aside.used.all():
+        return nodes, fitted.notes
+    where = " of a group" if study.recipe.method.two_groups else ""
+    causes = {
+        f"These features have the same count in every sample{where}, and so no edges.": (
+            aside.constant
+        ),
+        "These features vary no more than the noise of reading does, as those of single reads do, "
+        "and so have no edges.": aside.noise,
+        "These features are a copy or a multiple of another. It stands for them, and they have no "
+        "edges of their own. The node column set_aside names it.": aside.copy,
+    }
+    notes = [note("features", message, ids[own]) for message, own in causes.items() if own.any()]
+    reasons = ["constant", "noise", "copy of " + ids[aside.original]]
+    return nodes.assign(
+        set_aside=np.select(list(causes.values()), reasons, "")
+    ), fitted.notes + notes
 
 
 def _cautions(estimate: Estimate, n_samples: int) -> list[Note]:

@@ -10,12 +10,14 @@ from q2_micronet.settings.analyses import EdgeFilter
 
 @dataclass(frozen=True)
 class Source:
-    """One of the tables that a network was fitted to."""
+    """One of the compositions that a network was fitted to, and the table that it came in."""
 
     name: str
     digest: str
     #: The taxonomic level that its features were summed to.
     level: int | None = None
+    #: What its values were taken for: a `Kind`'s value. Version 1 did not store it.
+    kind: str | None = None
 
 
 @dataclass(frozen=True)

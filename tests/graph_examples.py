@@ -7,7 +7,7 @@ import pandas as pd
 
 from q2_micronet.messages import note
 from q2_micronet.network import Inventory, Network
-from q2_micronet.prepare.taxonomy import labels
+from q2_micronet.prepare.labels import labels
 from q2_micronet.record import (
     Convergence,
     MissedPair,

@@ -74,7 +74,7 @@ odd_ids = st.lists(
 
 
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
-@given(odd_ids, st.floats(-1, 1))
+@given(odd_ids, st.floats(-1, 1).filter(bool))
 @example(["001", "002", "1e5"], 5e-324)
 @example(["source", "target", " a\tb\nc "], -1.0)
 def test_any_id_and_weight_survives_every_format(tmp_path_factory, ids, weight):

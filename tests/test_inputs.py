@@ -87,7 +87,7 @@ def test_far_more_features_than_samples(estimator):
     [
         (lambda t: t.iloc[72:88:2], {}, r"^Only \d samples can be used.*needs 10"),
         (lambda t: t, {"min_depth": 10**6}, r"^Only 0 samples.*1,000,000 reads.*Lower min_depth"),
-        (lambda t: t.iloc[:, :2], {}, r"^Only 2 of 2 features.*20%.*Lower min_prevalence"),
+        (lambda t: t.iloc[:, :2], {}, r"^There are only 2 features with reads"),
         (lambda t: t * 0 + 3, {}, r"^Only 0 features of a table vary"),
         (lambda t: t.assign(F03=-1.0), {}, r"^The table has negative.*'F03'.*raw counts"),
         (lambda t: t.assign(F03=np.nan), {}, r"missing or infinite.*'F03'"),

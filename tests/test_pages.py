@@ -188,3 +188,13 @@ def test_every_page_opens_with_what_was_found_and_names_no_subject(page, tmp_pat
     assert text.index("come from 12 subjects") < text.index("<section>")
     assert "effective number" in text and "Axis 1" in text
     assert "subject-1" not in text and "S001" not in text
+
+
+def test_letters_that_no_font_has_are_noted(tmp_path):
+    plain = network("ab")
+    explore(
+        tmp_path, plain.but(nodes=plain.nodes.assign(label=["λ phage", "a\U0002a6d6\U00030edd"]))
+    )
+    page = (tmp_path / "index.html").read_text()
+    assert "No font here has the letters" in page
+    assert "&#39;λ&#39;" not in page

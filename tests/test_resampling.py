@@ -13,8 +13,8 @@ from q2_micronet.analysis.permutation_test import permutation_test, plan_test
 from q2_micronet.analysis.resampling import Refitter
 from q2_micronet.analysis.stability import bootstrap, with_stability
 from q2_micronet.inference import infer_all
+from q2_micronet.prepare.inputs import read_inputs
 from q2_micronet.prepare.study import prepare
-from q2_micronet.prepare.tables import read_inputs
 from q2_micronet.replicates import Edges, Replicate
 from q2_micronet.settings.recipe import Recipe
 from q2_micronet.simulation.tables import simulate_groups
@@ -86,7 +86,7 @@ def test_another_table_or_an_imported_network_is_refused():
 def differential(permutations, seed=0, **settings):
     table, _, truth, groups = simulate_groups(n_features=20, random_seed=seed, **STRONG | settings)
     recipe = Recipe.of("partial_correlation", group_column="group")
-    plan = plan_test(prepare(read_inputs(table), groups.to_frame(), recipe))
+    plan = plan_test(prepare(read_inputs(recipe, table), groups.to_frame(), recipe))
     refitter = Refitter.of(plan, [table])
     fits = refitter.replicates("permutation", range(permutations + 1), seed, Workers())
     return permutation_test(plan, fits), truth

@@ -53,8 +53,8 @@ class Refitter:
                 "The table is not the one that this network was estimated from. Give that same "
                 f"table, unfiltered{', and the same extra_tables' * (len(origin.sources) > 1)}."
             )
-        named = {source.name: by_digest[source.digest] for source in origin.sources}
-        data, _ = restore(named, network.inventory, recipe)
+        sources = {source: by_digest[source.digest] for source in origin.sources}
+        data = restore(sources, network.inventory, recipe)
         design = with_found_subjects(data.design, network.inventory.used)
         if subject_column is not None:
             used = pd.Index(network.inventory.used[SAMPLE_ID])
@@ -78,7 +78,7 @@ class Refitter:
                 fits = [fit(data.samples(rows), self.recipe, workers.nested) for rows in parts]
             except (ValueError, ArithmeticError, MemoryError) as error:
                 return Replicate(number, [], [], str(error) or type(error).__name__)
-            unused = np.flatnonzero(~np.all([fitted.used for fitted in fits], axis=0))
+            unused = np.flatnonzero(~np.all([fitted.redundancy.used for fitted in fits], axis=0))
             return Replicate(number, [self._edges(f.estimate) for f in fits], unused.tolist(), None)
 
         with single_threaded_blas():

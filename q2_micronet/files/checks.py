@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+from q2_micronet.arrays import Floats
+from q2_micronet.files.delimited import MISSING
 
 Place = Callable[[int], str]
 
@@ -20,6 +24,17 @@ def repeats(keys: Iterable[Any]) -> Iterator[tuple[int, int]]:
 def repeated_pairs(edges: Any) -> Iterator[tuple[int, int]]:
     """The `repeats` among edges, whichever way round they are written."""
     return repeats((a, b) if a < b else (b, a) for a, b in zip(edges["source"], edges["target"]))
+
+
+def as_numbers(values: Any, name: str, place: Place) -> Floats:
+    """With NaN for a blank."""
+    cells = pd.Series(values, dtype=object)
+    cells = cells.mask(cells.isna() | cells.isin(MISSING), np.nan)
+    for row in np.flatnonzero(
+        pd.to_numeric(cells, errors="coerce").isna() & cells.notna()
+    ).tolist():
+        raise ValueError(f"{place(row)}: {name} is {cells[row]!r}, which is no number. Correct it.")
+    return cells.to_numpy(dtype=float)
 
 
 def check_names(names: Any, what: str, place: Place) -> None:

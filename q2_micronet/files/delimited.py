@@ -16,7 +16,8 @@ from q2_micronet.messages import counted, listed
 #: A row's line number and its cells.
 Row = tuple[int, list[str]]
 
-_MISSING = {"", "NA", "NaN", "nan", "N/A", "#N/A"}
+SEPARATORS = "\t,;"
+MISSING = {"", "NA", "NaN", "nan", "N/A", "#N/A"}
 _BOOLEANS = {"true": True, "false": False}
 # No leading zeros and at most 15 digits: '001' and long accessions are names, not numbers.
 _WHOLE = r"(?:0|[1-9]\d{0,14})"
@@ -92,7 +93,7 @@ class Sheet:
         values: list[Any] = []
         try:
             for cell in cells:
-                values.append(None if cell in _MISSING else parse(cell))
+                values.append(None if cell in MISSING else parse(cell))
         except (ValueError, KeyError):
             raise ValueError(
                 f"{self.place(len(values))}: {name} is {cell!r}, which is no {kind}. Correct it."
@@ -101,7 +102,7 @@ class Sheet:
 
 
 def apparent_kind(cells: Sequence[str]) -> str:
-    given = set(cells) - _MISSING
+    given = set(cells) - MISSING
     fitting = (kind for kind, look in _LOOKS.items() if all(map(look.fullmatch, given)))
     return next(fitting, "text") if given else "text"
 

@@ -8,17 +8,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
-from q2_micronet.files.delimited import Row, Sheet, apparent_kind, fault, read_text, split_rows
-from q2_micronet.files.imported import IMPORTED, imported_edges, imported_network, weight_column
+from q2_micronet.files.delimited import (
+    SEPARATORS,
+    Row,
+    Sheet,
+    apparent_kind,
+    fault,
+    read_text,
+    split_rows,
+)
+from q2_micronet.files.imported import network_of_edges
 from q2_micronet.messages import counted, note
 from q2_micronet.network import Network
 
-_SEPARATORS = "\t,;"
 #: Headers of an edge's two ends, in lower case and without punctuation.
-_ENDS = (("source", "target"), ("from", "to"), ("node1", "node2"), ("v1", "v2"), ("var1", "var2"))
+_STEMS = ("node", "v", "var", "taxon", "taxa", "otu", "asv", "feature", "species")
+_ENDS = (("source", "target"), ("from", "to"), *((f"{own}1", f"{own}2") for own in _STEMS))
+#: Cytoscape's edge table has the ends only in the edge's name: 'A (interacts with) B'.
+_CYTOSCAPE = {"name", "interaction"}
 _LATEST_HEADER_LINE = 50
+_DECIMAL_COMMA = re.compile(r"\s*[-\N{MINUS SIGN}]?0,\d")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
 
 
 def read_edge_list(path: Path | str) -> Network:
@@ -28,26 +38,24 @@ def read_edge_list(path: Path | str) -> Network:
     skipped, separator = _find_header(path, lines)
     header, *rows = split_rows(path, "".join(lines[skipped:]), separator, skipped + 1)
     sheet = _named_columns(path, header, rows)
+    if "source" not in sheet.columns:
+        sheet = _with_ends_from_names(sheet)
     _check_lookalikes(sheet)
-
-    kinds = {"source": "text", "target": "text"}
-    weight = weight_column(sheet.columns)
-    if weight is not None:
-        kinds[weight] = "number"
-    sheet = _with_plain_numbers(sheet, weight, separator)
+    sheet, ambiguous = _with_plain_numbers(sheet, separator)
+    kinds = dict.fromkeys(["source", "target", *ambiguous], "text")
     columns = {name: sheet.values(name, kinds.get(name)) for name in sheet.columns}
-    edges, notes = imported_edges(columns, sheet.place)
-    if any(line.strip(_SEPARATORS + " \r\n") for line in lines[:skipped]):
+    notes = []
+    if any(line.strip(SEPARATORS + " \r\n") for line in lines[:skipped]):
         notes.append(note("import", f"Skipped {counted(skipped, 'line')} above the header."))
-    ids = pd.Index(sorted({*edges["source"], *edges["target"]}), dtype=object)
-    return imported_network(pd.DataFrame(index=ids), edges, IMPORTED.after("import", notes))
+    return network_of_edges(columns, sheet.place, notes=notes)
 
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
     """How many lines precede the first that names both ends, and the separator in that line."""
     for skipped, line in enumerate(lines[:_LATEST_HEADER_LINE]):
-        for separator in _SEPARATORS:
-            if _end_positions(next(csv.reader([line[:10_000]], delimiter=separator))):
+        for separator in SEPARATORS:
+            names = next(csv.reader([line[:10_000]], delimiter=separator))
+            if _end_positions(names) or _CYTOSCAPE.issubset(names):
                 return skipped, separator
     raise fault(
         path,
@@ -59,8 +67,28 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
 
 def _end_positions(header: list[str]) -> list[int]:
     bare = [re.sub(r"[\W_]", "", name.lower()) for name in header]
-    found = ([bare.index(end) for end in ends] for ends in _ENDS if set(ends) <= set(bare))
-    return next(found, [])
+    for first, second in _ENDS:
+        if {first, second} <= set(bare) and not _numbers_a_matrix(second, bare):
+            return [bare.index(first), bare.index(second)]
+    return []
+
+
+def _numbers_a_matrix(second: str, names: list[str]) -> bool:
+    """V1 and V2 are not an edge's ends if V3 and V4 follow, with no column of another name."""
+    stem = second.removesuffix("2")
+    return len(names) > 3 and all(re.fullmatch(rf"{stem}\d+", name) for name in names[1:])
+
+
+def _with_ends_from_names(sheet: Sheet) -> Sheet:
+    names = zip(sheet.columns["name"], sheet.columns["interaction"])
+    ends = [name.split(f" ({interaction}) ") for name, interaction in names]
+    for row in (row for row, own in enumerate(ends) if len(own) != 2):
+        raise ValueError(
+            f"{sheet.place(row)}: the name is not 'source (interaction) target'. Add the columns "
+            "source and target, or export GraphML from Cytoscape."
+        )
+    columns = {end: [own[side] for own in ends] for side, end in enumerate(("source", "target"))}
+    return replace(sheet, columns=sheet.columns | columns)
 
 
 def _named_columns(path: Path, header: Row, rows: list[Row]) -> Sheet:
@@ -102,18 +130,21 @@ def _fit(row: Row, width: int) -> Row:
     return line, (cells + [""] * width)[:width]
 
 
-def _with_plain_numbers(sheet: Sheet, weight: str | None, separator: str) -> Sheet:
-    """A weight is at most 1, so its comma is a decimal comma; elsewhere '1,234' needs evidence."""
-    decimal_commas = separator == ";" or "," in "".join(sheet.columns.get(weight or "", ()))
+def _with_plain_numbers(sheet: Sheet, separator: str) -> tuple[Sheet, set[str]]:
+    """'1,234' and '1.234' are decimals only where the file's other numbers allow. Also gives the
+    columns that must stay text."""
+    others = {name: own for name, own in sheet.columns.items() if name not in ("source", "target")}
+    commas = any(_DECIMAL_COMMA.match(cell) for cells in others.values() for cell in cells)
 
-    def plain(name: str, cells: Sequence[str]) -> Sequence[str]:
+    def plain(cells: Sequence[str]) -> Sequence[str]:
         numbers = [cell.strip().replace("\N{MINUS SIGN}", "-") for cell in cells]
-        if decimal_commas:
-            numbers = [number.replace(",", ".") for number in numbers]
-        return numbers if name == weight or apparent_kind(numbers) != "text" else cells
+        if commas or separator == ";":
+            numbers = [re.sub(r"^(-?\d+),(?=\d)", r"\1.", number) for number in numbers]
+        return numbers if apparent_kind(numbers) != "text" else cells
 
-    others = sheet.columns.keys() - {"source", "target"}
-    return replace(sheet, columns=sheet.columns | {n: plain(n, sheet.columns[n]) for n in others})
+    grouped = {name for name in others if commas and any(map(_THOUSANDS.fullmatch, others[name]))}
+    numbers = {name: plain(cells) for name, cells in others.items() if name not in grouped}
+    return replace(sheet, columns=sheet.columns | numbers), grouped
 
 
 def _check_lookalikes(sheet: Sheet) -> None:

@@ -1,4 +1,4 @@
-"""Networks as networkx graphs, and through them as GraphML for Cytoscape, Gephi and igraph."""
+"""Networks as networkx graphs, and through them GraphML and GML."""
 
 import json
 import math
@@ -12,11 +12,12 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from q2_micronet.files.checks import Place, check_names
-from q2_micronet.files.delimited import KINDS, fault, kind_of, kinds_of, typed
-from q2_micronet.files.imported import IMPORTED, imported_edges, imported_network, weight_column
+from q2_micronet.files.checks import Place, as_numbers, check_names
+from q2_micronet.files.delimited import KINDS, fault, kind_of, kinds_of, read_text, typed
+from q2_micronet.files.imported import IMPORTED, imported_edges, imported_network
 from q2_micronet.files.migration import upgraded
 from q2_micronet.files.model_json import FORMAT_VERSION, as_model, malformed_entry, to_json
+from q2_micronet.messages import note
 from q2_micronet.network import NODE_ID, Network, sided_columns, turned
 
 #: The graph attribute that holds, as JSON, the columns' kinds and a part of the model.
@@ -28,6 +29,20 @@ _SHARED_ENTRIES = (
 )
 #: The edge attribute that names the source, where columns depend on which end that is.
 _SOURCE_ID = "source-id"
+_NUMBERED = re.compile(r"n\d+")
+#: In lower case and without punctuation. The first that tells all nodes apart is the ID.
+_ID_NAMES = (
+    "name",
+    "featureid",
+    "feature",
+    "otuid",
+    "otu",
+    "asvid",
+    "asv",
+    "id",
+    "nodeid",
+    "label",
+)
 _NODE_KINDS = {"label": "text", "taxon": "text", "prevalence": "number", "mean_abundance": "number"}
 
 Attributes = list[dict[str, Any]]
@@ -50,8 +65,11 @@ def to_graph(network: Network) -> nx.Graph:
     return graph
 
 
-def from_graph(graph: nx.Graph, name: str = "The graph") -> Network:
-    """From any kind of graph: an edge may be repeated or reversed if its weight is the same."""
+def from_graph(graph: nx.Graph, name: str = "The graph", numbered: bool = False) -> Network:
+    """From any kind of graph: an edge may be repeated or reversed if its weight is the same.
+
+    `numbered` says that the nodes' keys are known to be only numbers, not their IDs.
+    """
     record = _read_record(graph, name)
     keys, pairs = list(graph), list(graph.edges())
 
@@ -62,14 +80,16 @@ def from_graph(graph: nx.Graph, name: str = "The graph") -> Network:
         return f"{name}, edge {pairs[row]!r}"
 
     rows = [graph.graph.get("node_default", {}) | data for _, data in graph.nodes(data=True)]
-    ids = _feature_ids(keys, rows)
+    attribute = _id_attribute(keys, rows, numbered)
+    ids = [str(row[attribute] if attribute else key) for key, row in zip(keys, rows)]
     check_names(ids, "feature ID", node_place)
     nodes = _columns(rows, record["node"], _NODE_KINDS, node_place)
     nodes.pop(NODE_ID, None)
+    if attribute == "label":
+        del nodes["label"]
 
     rows = [graph.graph.get("edge_default", {}) | data for *_, data in graph.edges(data=True)]
-    weight = weight_column(str(key) for row in rows for key in row) or "weight"
-    columns = _columns(rows, record["edge"], {weight: "number", _SOURCE_ID: "text"}, edge_place)
+    columns = _columns(rows, record["edge"], {_SOURCE_ID: "text"}, edge_place)
     id_of = dict(zip(keys, ids))
     for side, end in enumerate(("source", "target")):
         columns[end] = typed([id_of[pair[side]] for pair in pairs], "text")
@@ -77,7 +97,11 @@ def from_graph(graph: nx.Graph, name: str = "The graph") -> Network:
         backward = columns.pop(_SOURCE_ID) == columns["target"]
         ends = columns["source"], columns["target"]
         columns["source"], columns["target"] = np.where(backward, ends[::-1], ends)
-    edges, notes = imported_edges(columns, edge_place)
+    edges, notes = imported_edges(columns, edge_place, is_ours=_RECORD in graph.graph)
+    if attribute not in (None, NODE_ID):
+        notes.append(note("import", f"The node attribute {attribute!r} was taken as the ID."))
+    if graph.is_directed():
+        notes.append(note("import", "The graph is directed. The directions were left out."))
 
     frame = pd.DataFrame(nodes, index=pd.Index(ids, dtype=object))
     made, inventory = upgraded(record["model"], frame)
@@ -104,6 +128,18 @@ def read_graphml(path: Path | str) -> Network:
             f"{path.name} is not valid GraphML ({error}). Export it again as GraphML."
         ) from None
     return from_graph(graph, path.name)
+
+
+def read_gml(path: Path | str) -> Network:
+    """As FlashWeave, igraph and Gephi write it."""
+    path = Path(path)
+    try:
+        graph = nx.parse_gml(read_text(path).splitlines(), label=None)
+    except nx.NetworkXError as error:
+        raise ValueError(
+            f"{path.name} is not valid GML ({str(error)[:200]}). Export it again, or as GraphML."
+        ) from None
+    return from_graph(graph, path.name, numbered=True)
 
 
 def _shared(model: dict[str, Any]) -> dict[str, Any]:
@@ -146,13 +182,25 @@ def _read_record(graph: nx.Graph, name: str) -> dict[str, dict[str, Any]]:
     )
 
 
-def _feature_ids(keys: list[Any], rows: Attributes) -> list[str]:
-    """igraph ('n0') and Cytoscape (which adds 'SUID') number nodes and keep the ID in 'name'."""
-    numbered = all(re.fullmatch(r"n\d+", str(key)) or "SUID" in row for key, row in zip(keys, rows))
-    for attribute in (NODE_ID, "name") if numbered else (NODE_ID,):
-        if all(attribute in row for row in rows):
-            return [str(row[attribute]) for row in rows]
-    return [str(key) for key in keys]
+def _id_attribute(keys: list[Any], rows: Attributes, numbered: bool) -> str | None:
+    """igraph ('n0') and Cytoscape (which adds 'SUID') number nodes, and keep the ID beside."""
+    if all(NODE_ID in row for row in rows):
+        return NODE_ID
+    if not (
+        numbered
+        or all(_NUMBERED.fullmatch(str(key)) or "SUID" in row for key, row in zip(keys, rows))
+    ):
+        return None
+    whole = {
+        re.sub(r"[\W_]", "", str(name)).lower(): name
+        for name in rows[0]
+        if all(name in row for row in rows)
+    }
+    for name in (whole[own] for own in _ID_NAMES if own in whole):
+        values = {str(row[name]) for row in rows}
+        if name == "name" or (len(values) == len(rows) and values != set(map(str, keys))):
+            return name
+    return None
 
 
 def _columns(
@@ -165,18 +213,6 @@ def _columns(
         given = [value for value in values if value is not None]
         kind = fixed.get(name) or (kind_of(given) if given else recorded.get(name, "text"))
         columns[str(name)] = (
-            _numbers(values, name, place) if kind == "number" else typed(values, kind)
+            as_numbers(values, name, place) if kind == "number" else typed(values, kind)
         )
     return columns
-
-
-def _numbers(values: list[Any], name: str, place: Place) -> Any:
-    numbers = np.full(len(values), np.nan)
-    for row, value in enumerate(values):
-        try:
-            numbers[row] = value
-        except (ValueError, TypeError):
-            raise ValueError(
-                f"{place(row)}: {name} is {value!r}, which is no number. Correct it."
-            ) from None
-    return numbers

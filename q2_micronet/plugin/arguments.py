@@ -20,7 +20,7 @@ from qiime2.plugin import (
 from q2_micronet.plugin.types import DifferentialNetwork, MicrobialNetwork
 from q2_micronet.settings import analyses, methods
 from q2_micronet.settings.recipe import Adjusting, Contrast, Preparation, Seeded
-from q2_micronet.settings.rules import FLAG, Choice, Number, Rule, Settings
+from q2_micronet.settings.rules import FLAG, Choice, Each, Number, Rule, Settings
 
 
 class Argument(NamedTuple):
@@ -42,7 +42,7 @@ def _type_of(rule: Rule) -> Any:
         return kind % Range(rule.low, rule.high, **ends)
     if isinstance(rule, Choice):
         return Bool if rule == FLAG else Str % Choices(rule.options)
-    return List[Str]
+    return List[_type_of(rule.rule) if isinstance(rule, Each) and rule.rule else Str]
 
 
 AnyNetwork = MicrobialNetwork | DifferentialNetwork
@@ -50,12 +50,15 @@ AnyTable = FeatureTable[Frequency | RelativeFrequency]
 _OFF_FOR_PAPERS = "By default, it is on when adjust_depth is."
 
 SHARED = {
-    "table": Argument(AnyTable, "Raw counts or proportions. There is no need to rarefy."),
+    "table": Argument(
+        AnyTable,
+        "Counts, proportions, or a shotgun profile with all its ranks. There is no need to rarefy.",
+    ),
     "taxonomy": Argument(FeatureData[Taxonomy], "Names the features in the results."),
     "extra_tables": Argument(
         Collection[AnyTable],
         "Other domains of the same samples, such as ITS or 18S. Each table is its own "
-        "composition. Name one as in ITS:table.qza; a name cannot start with a digit.",
+        "composition. Name them with table_names.",
     ),
     "extra_taxonomies": Argument(
         Collection[FeatureData[Taxonomy]],
@@ -93,6 +96,9 @@ SHARED = {
         Preparation,
         level="First sum the counts to this taxonomic level, numbered as in `qiime taxa "
         "collapse`: 6 is usually genus.",
+        extra_levels="A level for each extra table, in their order; 0 leaves one as it is. By "
+        "default, level applies to every table that has a taxonomy.",
+        table_names="What to call each table in the results, the main one first: 16S ITS.",
         min_prevalence="Keep features that are present in at least this share of the samples, "
         "after level.",
         min_depth="Keep samples that have at least this many reads.",

@@ -105,6 +105,8 @@ def cozine(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -135,6 +137,8 @@ def partial_correlation(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -178,6 +182,8 @@ def cdtr(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -219,6 +225,8 @@ def spiec_easi(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -250,6 +258,8 @@ def gcoda(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -279,6 +289,8 @@ def ising(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -310,6 +322,8 @@ def sparcc(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -343,6 +357,8 @@ def cclasso(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -393,6 +409,8 @@ def dcdtr(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -445,6 +463,8 @@ def joint_glasso(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> tuple[Network, Network, Network]:

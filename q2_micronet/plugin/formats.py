@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from qiime2.plugin import ValidationError, model
 
 from q2_micronet.files import folder
-from q2_micronet.files.edge_list import read_edge_list
-from q2_micronet.files.graphml import read_graphml
+from q2_micronet.files.importing import read_as
 from q2_micronet.files.model_json import read_model
 from q2_micronet.network import Network
 from q2_micronet.replicates import Batch
@@ -90,18 +90,35 @@ class MicronetDifferentialDirectoryFormat(MicronetNetworkDirectoryFormat):
         return replace(network, record=replace(network.record, differential=True))
 
 
-class MicronetEdgeListFormat(model.TextFileFormat):
+class _ImportedFormat(model.TextFileFormat):
+    def _validate_(self, level: str) -> None:
+        _validate(partial(read_as, type(self).__name__), self)
+
+    def read(self) -> Network:
+        return read_as(type(self).__name__, Path(str(self)))
+
+
+class MicronetEdgeListFormat(_ImportedFormat):
     """A table of edges with the columns source, target and, optionally, weight and others."""
 
-    def _validate_(self, level: str) -> None:
-        _validate(read_edge_list, self)
 
-
-class MicronetGraphMLFormat(model.TextFileFormat):
+class MicronetGraphMLFormat(_ImportedFormat):
     """GraphML, as Cytoscape, Gephi, igraph and networkx read and write it."""
 
-    def _validate_(self, level: str) -> None:
-        _validate(read_graphml, self)
+
+class MicronetGMLFormat(_ImportedFormat):
+    """GML, as FlashWeave, igraph and Gephi write it."""
+
+
+class MicronetMatrixFormat(_ImportedFormat):
+    """A square matrix of weights, with the IDs in its first row and column. Zero is no edge."""
+
+
+class MicronetFlashWeaveFormat(_ImportedFormat):
+    """FlashWeave's .edgelist file."""
+
+
+IMPORTED_FORMATS = _ImportedFormat.__subclasses__()
 
 
 class MicronetReplicatesFormat(model.TextFileFormat):
@@ -126,6 +143,5 @@ FORMATS = (
     MicronetMembersFormat,
     MicronetNetworkDirectoryFormat,
     MicronetDifferentialDirectoryFormat,
-    MicronetEdgeListFormat,
-    MicronetGraphMLFormat,
+    *IMPORTED_FORMATS,
 )

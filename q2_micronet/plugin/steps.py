@@ -104,6 +104,8 @@ def _plan_test(
     missing_values: str = Preparation.missing_values,
     adjust_structure: bool = None,
     hidden_factors: int | None = Adjusting.hidden_factors,
+    extra_levels: list = None,
+    table_names: list = None,
     random_seed: int = Seeded.random_seed,
 ) -> Network:
     """Prepare two groups for a permutation test."""
@@ -112,13 +114,12 @@ def _plan_test(
 
 def _planned(method: str, selection: str, metadata: Any, **arguments: Any) -> Network:
     from q2_micronet.analysis.permutation_test import plan_test
+    from q2_micronet.prepare.inputs import read_inputs
     from q2_micronet.prepare.study import prepare
-    from q2_micronet.prepare.tables import read_inputs
 
-    tables = map(arguments.pop, ("table", "taxonomy", "extra_tables", "extra_taxonomies"))
-    inputs = read_inputs(*tables)
+    tables = [*map(arguments.pop, ("table", "taxonomy", "extra_tables", "extra_taxonomies"))]
     recipe = Recipe.of(method, selection=chosen_rule(selection), **arguments)
-    return plan_test(prepare(inputs, metadata, recipe))
+    return plan_test(prepare(read_inputs(recipe, *tables), metadata, recipe))
 
 
 @ACTIONS.add(own=_BATCHES | {"plan": Argument(MicrobialNetwork, "The study.")}, limit=_STEP)

@@ -14,9 +14,10 @@ from qiime2.plugin import Plugin
 from q2_micronet.files.delimited import kinds_of
 from q2_micronet.files.edge_list import read_edge_list
 from q2_micronet.files.folder import write_network, write_tsv
-from q2_micronet.files.graphml import from_graph, read_graphml, to_graph, write_graphml
+from q2_micronet.files.graphml import from_graph, to_graph, write_graphml
 from q2_micronet.network import Network
 from q2_micronet.plugin.formats import (
+    IMPORTED_FORMATS,
     MicronetDifferentialDirectoryFormat,
     MicronetEdgeListFormat,
     MicronetGraphMLFormat,
@@ -58,9 +59,7 @@ _READERS: dict[type, Callable[[Any], Network]] = {
     Network: lambda network: network,
     nx.Graph: from_graph,
     pd.DataFrame: _from_edges,
-    MicronetEdgeListFormat: lambda stored: read_edge_list(str(stored)),
-    MicronetGraphMLFormat: lambda stored: read_graphml(str(stored)),
-    **{folder: folder.read for folder in _FOLDERS},
+    **{format_: format_.read for format_ in (*IMPORTED_FORMATS, *_FOLDERS)},
 }
 
 _WRITERS: dict[type, Callable[[Network], Any]] = {

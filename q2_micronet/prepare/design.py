@@ -9,14 +9,16 @@ import pandas as pd
 from q2_micronet.arrays import Floats
 from q2_micronet.messages import Note, note
 from q2_micronet.prepare.curves import SAMPLES_PER_COLUMN, curve, usual_size
-from q2_micronet.prepare.data import Design
-from q2_micronet.prepare.metadata import as_labels, as_times, column
+from q2_micronet.prepare.data import Block, Design
+from q2_micronet.prepare.metadata import as_labels, as_numbers_or_labels, as_times, column
 from q2_micronet.settings.recipe import Recipe
 from q2_micronet.solvers.regression import basis, residuals
 
 #: Samples that must remain once the covariates have used theirs up.
 _SPARE_SAMPLES = 8
-RELATED_SET = "related_set"
+#: Chance gives `_unevenness` about 1, and subjects that hold a third of the variance 1.5 or more.
+_NAMES_FROM = 1.5
+RELATED_SET, COVARIATE = "related_set", "covariate:"
 
 
 def design_values(
@@ -35,10 +37,48 @@ def design_values(
     if recipe.adjusting.time_column is not None:
         values["time"] = as_times(column(metadata, recipe.adjusting.time_column, samples))
     for name in recipe.adjusting.covariates:
-        own = column(metadata, name, samples)
-        numeric = pd.api.types.is_numeric_dtype(own)
-        values[f"covariate:{name}"] = own.astype(float) if numeric else as_labels(own)
+        values[COVARIATE + name] = as_numbers_or_labels(column(metadata, name, samples))
     return values
+
+
+def with_names_as_categories(
+    values: dict[str, pd.Series], blocks: Sequence[Block]
+) -> tuple[dict[str, pd.Series], list[Note]]:
+    """Subjects and batches are often numbered. The table shows whether whole numbers are names."""
+    values, notes = dict(values), []
+    for role, own in values.items():
+        if role.startswith(COVARIATE) and _could_be_names(own):
+            name = role.removeprefix(COVARIATE)
+            if _unevenness(own.to_numpy(), blocks) > _NAMES_FROM:
+                values[role] = as_labels(own)
+                message = (
+                    f"The numbers in {name!r} were taken as {own.nunique():,} categories, since "
+                    "the samples that share one are alike in a way that no curve follows. If they "
+                    "are subjects, subject_column finds more edges."
+                )
+            else:
+                message = (
+                    f"The numbers in {name!r} were taken as a quantity. If they name subjects, "
+                    "give the column as subject_column."
+                )
+            notes.append(note("design", message))
+    return values, notes
+
+
+def _could_be_names(values: pd.Series) -> bool:
+    if not (pd.api.types.is_float_dtype(values) and (values % 1 == 0).all()):
+        return False
+    return 2 < values.nunique() <= min(2 * len(values) / 3, len(values) - 2 * _SPARE_SAMPLES)
+
+
+def _unevenness(numbers: Floats, blocks: Sequence[Block]) -> float:
+    """The median feature's F ratio for what categories explain beyond a curve."""
+    logs = np.log1p(blocks[0].counts[:, :: -(-blocks[0].counts.shape[1] // 200)])
+    span = basis(curve(numbers, usual_size(len(numbers))))
+    left = pd.DataFrame(residuals(logs - logs.mean(axis=1, keepdims=True), span))
+    means, count = left.groupby(numbers).transform("mean"), len(np.unique(numbers))
+    between = (means**2).sum() / max(count - span.shape[1], 1)
+    return float(np.median(between / (((left - means) ** 2).sum() / (len(left) - count) + 1e-12)))
 
 
 def grouping(used: pd.DataFrame, groups: Sequence[str | None]) -> Design:
@@ -62,7 +102,7 @@ def with_found_subjects(design: Design, used: pd.DataFrame) -> Design:
 def code_design(used: pd.DataFrame, recipe: Recipe) -> tuple[Design, list[Note]]:
     contrast = recipe.contrast
     design = grouping(used, (contrast.reference, contrast.comparison) if contrast else ())
-    covariates = {name: used[f"covariate:{name}"] for name in recipe.adjusting.covariates}
+    covariates = {name: used[COVARIATE + name] for name in recipe.adjusting.covariates}
     coded, notes = _code_covariates(covariates, design)
     return replace(design, covariates=np.column_stack([design.covariates, *coded])), notes
 

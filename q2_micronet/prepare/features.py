@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_micronet.arrays import Bools, Ints
-from q2_micronet.messages import Note, counted, listed, note
+from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.messages import Note, check_printable, counted, listed, note, percent
 from q2_micronet.network import DROPPED_COLUMNS, MEMBER_COLUMNS
 from q2_micronet.prepare import taxonomy
 from q2_micronet.prepare.data import MIN_FEATURES
-from q2_micronet.prepare.tables import Input, Table
-from q2_micronet.settings.recipe import Preparation
+from q2_micronet.prepare.inputs import Input
+from q2_micronet.prepare.labels import labels
 
 
 @dataclass(frozen=True)
@@ -33,73 +33,91 @@ class FeatureChoice:
     notes: list[Note]
 
 
-def summed(
-    table: Table, values: sparse.csr_matrix, features: pd.Index, nodes: Ints
-) -> sparse.csr_matrix:
-    """Rows of the table's `values`, with each of these features added to its node's column."""
-    cells = table.features.get_indexer(features), nodes
-    shape = len(table.features), nodes.max(initial=-1) + 1
-    return values @ sparse.csr_matrix((np.ones(len(nodes)), cells), shape=shape)
+def summed(values: sparse.csr_matrix, columns: Ints, nodes: Ints) -> sparse.csr_matrix:
+    """With each of these columns added to its node's."""
+    shape = values.shape[1], nodes.max(initial=-1) + 1
+    return values @ sparse.csr_matrix((np.ones(len(nodes)), (columns, nodes)), shape=shape)
 
 
-def choose_features(own: Input, samples: pd.Index, settings: Preparation) -> FeatureChoice:
-    table = own.table
-    values = table.values[table.samples.get_indexer(samples)]
-    seen = values.getnnz(axis=0) > 0
-    features = table.features[seen]
-    nodes, ids = pd.factorize(_node_ids(own, features, settings.level), sort=True)
-    by_node = summed(table, values, features, nodes)
+def choose_features(own: Input, samples: pd.Index, min_prevalence: float) -> FeatureChoice:
+    reads = own.reads[own.table.samples.get_indexer(samples)]
+    seen = reads.getnnz(axis=0) > 0
+    features = own.table.features[seen]
+    nodes, ids = pd.factorize(_node_ids(own, features), sort=True)
+    by_node = summed(reads, np.flatnonzero(seen), nodes)
     seen_in = by_node.getnnz(axis=0)
-    common = seen_in >= settings.min_prevalence * len(samples) - 1e-9
-    share = f"{100 * settings.min_prevalence:g}% of the samples"
-    if common.sum() < MIN_FEATURES:
-        change = "change level" if settings.level else "set level to sum features by taxonomy"
-        raise ValueError(
-            f"Only {common.sum()} of {counted(len(ids), 'feature')} in {own.name} are present "
-            f"in at least {share}; a network needs {MIN_FEATURES}. Lower min_prevalence, or "
-            f"{change}."
-        )
+    common = seen_in >= min_prevalence * len(samples) - 1e-9
+    share = f"{100 * min_prevalence:g}% of the samples"
+    _check_enough(own, len(features), common, share)
 
-    unseen, rare, kept = table.features[~seen], ids[~common], ids[common]
-    rare_taxa = list(rare) if settings.level else taxonomy.known(list(rare), own.taxonomy)
-    causes = {
-        "with no reads": (unseen, taxonomy.known(list(unseen), own.taxonomy), [0.0] * len(unseen)),
-        f"present in fewer than {share} (min_prevalence)": (
-            rare,
-            rare_taxa,
-            (seen_in[~common] / len(samples)).tolist(),
+    unseen, rare, kept = own.table.features[~seen], ids[~common], ids[common]
+    too_rare, kept_reads = f"present in fewer than {share} (min_prevalence)", by_node @ common
+    dropped = [
+        *(
+            row
+            for reason, lost in own.left_out.items()
+            for row in _rows(own, lost, f"a row {reason}")
         ),
-    }
+        *_rows(own, unseen, "with no reads", 0.0),
+        *_rows(own, rare, too_rare, seen_in[~common] / len(samples)),
+    ]
+    remaining = f"The {len(kept):,} that remain hold {percent(kept_reads.sum() / reads.sum())}"
+    messages = (
+        (unseen, f"with no reads{own.where}."),
+        (rare, f"{too_rare}{own.where}. {remaining} of its reads."),
+    )
     members = np.flatnonzero(common[nodes])
     members = members[np.argsort(nodes[members], kind="stable")]
     return FeatureChoice(
         kept,
-        list(kept) if settings.level else taxonomy.look_up(list(kept), own.taxonomy),
+        list(kept) if own.level else taxonomy.look_up(list(kept), own.taxonomy),
         features[members],
         (np.cumsum(common) - 1)[nodes[members]],
-        by_node @ common > 0,
+        kept_reads > 0,
+        dropped,
         [
-            (id_, taxon, own.name, prevalence, reason)
-            for reason, rows in causes.items()
-            for id_, taxon, prevalence in zip(*rows)
-        ],
-        [
-            note("features", f"Dropped {counted(len(lost), 'feature')} {reason}.", lost)
-            for reason, (lost, *_) in causes.items()
+            note("features", f"Dropped {counted(len(lost), 'feature')} {words}", lost)
+            for lost, words in messages
             if len(lost)
         ],
     )
 
 
-def _node_ids(own: Input, features: pd.Index, level: int | None) -> pd.Index:
-    if level is None:
+def _node_ids(own: Input, features: pd.Index) -> pd.Index:
+    if own.level is None:
         return features
     taxa = taxonomy.look_up(list(features), own.taxonomy)
-    if own.taxonomy is None and not any(taxa):
-        raise ValueError(
-            f"level needs a taxonomy, and {own.name} has none. Give one, or leave level out."
+    return pd.Index(taxonomy.collapse(taxa, own.level, own.where), dtype=object)
+
+
+def _check_enough(own: Input, n_features: int, common: Bools, share: str) -> None:
+    if common.sum() >= MIN_FEATURES:
+        return
+    if n_features < MIN_FEATURES:
+        cause = f"There are only {counted(n_features, 'feature')} with reads{own.where}"
+        remedy = "Give a table with more, or give these few as measurements."
+    elif len(common) < MIN_FEATURES:
+        cause = f"Level {own.level} leaves only {counted(len(common), 'feature')}{own.where}"
+        remedy = "Raise level, or leave it out."
+    else:
+        cause = (
+            f"Only {common.sum()} of {counted(len(common), 'feature')}{own.where} are present in "
+            f"at least {share}"
         )
-    return pd.Index(taxonomy.collapse(taxa, level), dtype=object)
+        change = "lower level" if own.level else "set level to sum features by taxonomy"
+        remedy = f"Lower min_prevalence, or {change}."
+    raise ValueError(f"{cause}; a network needs {MIN_FEATURES}. {remedy}")
+
+
+def _rows(
+    own: Input, ids: pd.Index, reason: str, prevalence: Floats | float = np.nan
+) -> list[tuple[str, str, str, float, str]]:
+    """For dropped.tsv. With `level`, a node's ID is its lineage."""
+    taxa = taxonomy.known(list(ids), own.taxonomy)
+    rows = zip(ids, taxa, np.broadcast_to(prevalence, len(ids)).tolist())
+    return [
+        (id_, taxon or id_ * bool(own.level), own.name, share, reason) for id_, taxon, share in rows
+    ]
 
 
 @dataclass(frozen=True)
@@ -118,7 +136,8 @@ def join_nodes(inputs: Sequence[Input], choices: Sequence[FeatureChoice]) -> Nod
     ids = pd.Index([id_ for choice in choices for id_ in choice.ids], dtype=object)
     taxa = [taxon for choice in choices for taxon in choice.taxa]
     tables = [own.name for own, choice in zip(inputs, choices) for _ in choice.taxa]
-    columns = {"label": taxonomy.labels(list(ids), taxa), "taxon": taxa}
+    check_printable(taxa, "lineage")
+    columns = {"label": labels(list(ids), taxa), "taxon": taxa}
     notes = [own for choice in choices for own in choice.notes]
     if len(inputs) > 1:
         columns["domain"] = tables

@@ -7,6 +7,14 @@ from q2_micronet.messages import counted, listed
 from q2_micronet.settings.recipe import Contrast
 
 _ISO_START = r"\d{4}-\d\d"
+#: How R, spreadsheets and the sequence archives write a blank.
+_BLANK = (
+    r"(?:n[/.]?[ad]\.?|#n/a|nan|null|none|unknown|unspecified|no[ _]?data|restricted[ _]access"
+    r"|missing\b.*|not[ _](?:collected|provided|applicable|available|measured|recorded|determined)"
+    r"|[-.?]*)"
+)
+#: A column that holds more distinct numbers than this is not meant as categories.
+_MOST_CATEGORIES = 10
 
 
 def column(
@@ -26,7 +34,7 @@ def column(
             f"The metadata lacks {counted(len(missing), 'sample')}: {listed(missing)}. Add them, "
             "or drop them with `qiime feature-table filter-samples --m-metadata-file`."
         )
-    values = values.loc[samples]
+    values = _with_blanks(values).loc[samples]
     if values.index.has_duplicates:
         repeated = values.index[values.index.duplicated()].unique()
         raise ValueError(f"The metadata repeats sample IDs: {listed(repeated)}. List each once.")
@@ -50,6 +58,36 @@ def rows_for(metadata: pd.DataFrame | None, samples: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(index=samples)
     metadata = metadata.set_axis(metadata.index.astype(str))
     return metadata[~metadata.index.duplicated()].reindex(samples)
+
+
+def _with_blanks(values: pd.Series) -> pd.Series:
+    """Among numbers or dates, 'NA' and its like are blanks. Among words they may be a category."""
+    if pd.api.types.is_numeric_dtype(values) or pd.api.types.is_datetime64_any_dtype(values):
+        return values
+    text = as_labels(values).dropna().astype(str).str.strip()
+    blank = text.str.fullmatch(_BLANK, case=False)
+    others = text[~blank]
+    numbers = pd.to_numeric(others, errors="coerce").notna()
+    if not (blank.any() and (numbers | others.str.match(_ISO_START)).all()):
+        return values
+    values = values.astype(object).mask(values.index.isin(text.index[blank]))
+    return pd.to_numeric(values).astype(float) if numbers.all() else values
+
+
+def as_numbers_or_labels(values: pd.Series) -> pd.Series:
+    """Floats or text. A column of numbers with a few odd cells is neither."""
+    if pd.api.types.is_numeric_dtype(values):
+        return values.astype(float)
+    labels = as_labels(values)
+    text = labels.dropna().astype(str).str.strip().drop_duplicates()
+    odd = text[pd.to_numeric(text, errors="coerce").isna()]
+    numeric = len(text) - len(odd) + odd.str.fullmatch(r"-?\d+,\d+").sum()
+    if len(odd) and numeric > max(_MOST_CATEGORIES, len(text) / 2):
+        raise ValueError(
+            f"The column {values.name!r} holds numbers, but also {listed(odd, 3)}. Write each as a "
+            "number with a decimal point, or leave it blank."
+        )
+    return labels
 
 
 def as_labels(values: pd.Series) -> pd.Series:

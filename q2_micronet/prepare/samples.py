@@ -5,14 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from q2_micronet.arrays import Bools
-from q2_micronet.messages import Note, counted, note
+from q2_micronet.messages import Note, counted, note, percent
 from q2_micronet.network import SAMPLE_COLUMNS
 from q2_micronet.prepare.data import MIN_SAMPLES
+from q2_micronet.prepare.inputs import Input
 from q2_micronet.prepare.metadata import as_labels, column, two_groups
-from q2_micronet.prepare.tables import Input
+from q2_micronet.settings.methods import Kind
 from q2_micronet.settings.recipe import Contrast, Preparation
+
+#: Equal samples are copies if chance would give fewer such pairs than this in the whole table.
+_CHANCE_COPY = 0.01
 
 
 class SampleChoice:
@@ -20,7 +25,7 @@ class SampleChoice:
 
     def __init__(self, inputs: Sequence[Input], settings: Preparation) -> None:
         self.notes: list[Note] = []
-        self._settings = settings
+        self._inputs, self._settings = inputs, settings
         self._ids = pd.Index(sorted({id_ for own in inputs for id_ in own.table.samples}))
         self._reasons = np.full(len(self._ids), "", dtype=object)
         self._groups: pd.Series | None = None
@@ -32,27 +37,47 @@ class SampleChoice:
     def kept(self) -> pd.Index:
         return self._ids[self._reasons == ""]
 
-    def drop(self, which: Bools, reason: str) -> None:
+    def drop(self, which: Bools, reason: str, more: str = "") -> None:
         """`which` has one entry for each sample that is still kept."""
         if count := int(which.sum()):
             self._reasons[np.flatnonzero(self._reasons == "")[which]] = reason
             self.notes.append(
-                Note("samples", f"Dropped {counted(count, 'sample')} {reason}.", count)
+                Note("samples", f"Dropped {counted(count, 'sample')} {reason}.{more}", count)
             )
 
     def _keep_deep(self, own: Input) -> None:
-        table, least = own.table, self._settings.min_depth
-        self.drop(~self.kept.isin(table.samples), f"not found{own.where}")
-        totals = table.totals[table.samples.get_indexer(self.kept)]
-        self.drop(totals == 0, f"with no reads{own.where}")
-        if not table.holds_proportions:
-            reason = f"with fewer than {least:,} reads{own.where} (min_depth)"
-            self.drop(totals[totals > 0] < least, reason)
-        elif least > 1:
+        least = self._settings.min_depth
+        self.drop(~self.kept.isin(own.table.samples), f"not found{own.where}")
+        self.drop(own.depth[self.kept].to_numpy() == 0, f"with no reads{own.where}")
+        if least > 1 and own.scale.kind is Kind.PROPORTIONS:
             raise ValueError(
                 f"min_depth counts reads, but the values{own.where} are proportions. Leave "
                 "min_depth at 1."
             )
+        depth = own.depth[self.kept].to_numpy()
+        if (shallow := depth < least).any():
+            left = f" The others hold {percent(depth[~shallow].sum() / depth.sum())} of its reads."
+            self.drop(shallow, f"with fewer than {least:,} reads{own.where} (min_depth)", left)
+
+    def keep_distinct(self) -> None:
+        """Of the samples of a group that are the same in every table, keep the first."""
+        parts = [own.reads[own.table.samples.get_indexer(self.kept)] for own in self._inputs]
+        reads = sparse.hstack(parts, format="csr").sorted_indices()
+        groups = [""] * len(self.kept) if self._groups is None else self._groups[self.kept]
+        features, counts = (
+            np.split(own, reads.indptr[1:-1]) for own in (reads.indices, reads.data)
+        )
+        keys = [
+            (group, hash(a.tobytes() + b.tobytes()))
+            for group, a, b in zip(groups, features, counts)
+        ]
+        copies = pd.Series(keys).duplicated().to_numpy().copy()
+        for row in np.flatnonzero(copies):
+            # Samples of a few reads, or of presences alone, can be the same by chance.
+            chance = np.exp(-np.log(2 * np.pi * np.maximum(counts[row], 1)).sum() / 2)
+            copies[row] = np.ptp(counts[row]) > 0 and chance * len(keys) ** 2 < _CHANCE_COPY
+        self.drop(copies, "with exactly the values of another, which was kept")
+        self.check_enough()
 
     def keep_complete(self, metadata: pd.DataFrame | None, names: Iterable[str]) -> None:
         """Drop the samples that are blank in any of these columns."""

@@ -4,7 +4,7 @@
 the tables alone, which is how a network is refitted later.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,16 +15,27 @@ from q2_micronet.messages import Note, note
 from q2_micronet.network import NODE_ID, SAMPLE_ID, Inventory
 from q2_micronet.prepare.adjustment import Adjustment
 from q2_micronet.prepare.data import Block, Data, side_by_side
-from q2_micronet.prepare.design import code_design, design_values
+from q2_micronet.prepare.design import code_design, design_values, with_names_as_categories
 from q2_micronet.prepare.features import choose_features, join_nodes, summed
 from q2_micronet.prepare.findings import findings
+from q2_micronet.prepare.inputs import Input
 from q2_micronet.prepare.limits import check_size
 from q2_micronet.prepare.metadata import rows_for
 from q2_micronet.prepare.sampler import Sampler
 from q2_micronet.prepare.samples import SampleChoice
-from q2_micronet.prepare.tables import Input, Table
+from q2_micronet.prepare.scale import Scale
+from q2_micronet.prepare.tables import Table
 from q2_micronet.record import Origin, Record, Source, StructureSummary
+from q2_micronet.settings.methods import Kind
 from q2_micronet.settings.recipe import Recipe
+
+_READS, _UNIT = "reads:", "unit:"
+_RESCALED = {
+    Kind.RECOVERED_COUNTS: "are proportions, or counts that were rescaled in another way. Each "
+    "sample's reads were worked out from the step between its values.",
+    Kind.PROPORTIONS: "are proportions, or scaled like them. Each sample's smallest value was "
+    "taken as its limit of detection, and stands for one read.",
+}
 
 
 @dataclass(frozen=True)
@@ -74,49 +85,69 @@ def prepare(inputs: Sequence[Input], metadata: pd.DataFrame | None, recipe: Reci
         recipe = replace(recipe, contrast=samples.keep_groups(metadata, recipe.contrast))
     if recipe.preparation.missing_values == "drop":
         samples.keep_complete(metadata, recipe.named_columns())
+    samples.keep_distinct()
 
-    choices = [choose_features(own, samples.kept, recipe.preparation) for own in inputs]
+    least = recipe.preparation.min_prevalence
+    choices = [choose_features(own, samples.kept, least) for own in inputs]
     check_size(len(samples.kept), sum(len(choice.ids) for choice in choices), recipe.method)
     empty = ~np.all([choice.has_reads for choice in choices], axis=0)
     samples.drop(empty, "with no reads in the features that were kept")
     samples.check_enough()
     nodes = join_nodes(inputs, choices)
 
-    design = design_values(metadata, samples.kept, recipe)
-    inventory = Inventory(samples.table(design), nodes.dropped, nodes.members)
-    data, design_notes = restore({own.name: own.table for own in inputs}, inventory, recipe)
+    sources = {Source(o.name, o.digest, o.level, o.scale.kind.value): o.table for o in inputs}
+    reading = {name: values for own in inputs for name, values in _reading(own, samples.kept)}
+    blocks = _blocks(sources, Inventory(samples.table(reading), members=nodes.members))
+    values, naming = with_names_as_categories(design_values(metadata, samples.kept, recipe), blocks)
+    inventory = Inventory(samples.table(values | reading), nodes.dropped, nodes.members)
+    design, design_notes = code_design(inventory.used, recipe)
+    data = Data(blocks, design)
     if recipe.contrast and Sampler.of(data.design).log_relabellings == 0:
         raise ValueError(
             f"The strata in {recipe.contrast.strata_column!r} coincide with the groups, so no "
             "labels can be exchanged within one. Leave strata_column out."
         )
 
-    sources = (Source(own.name, own.table.digest(), recipe.preparation.level) for own in inputs)
+    read = [own for one in inputs for own in (*one.notes, *_check_kind(one, recipe))]
     return Study(
         data,
         pd.DataFrame(nodes.columns | abundances(data), nodes.ids),
         recipe,
         Origin(recipe.used(), tuple(sources)),
         inventory,
-        [*samples.notes, *_check_kinds(inputs, data, recipe), *nodes.notes, *design_notes],
+        [*read, *samples.notes, *nodes.notes, *naming, *design_notes],
         rows_for(metadata, samples.kept),
     )
 
 
-def restore(
-    tables: dict[str, Table], inventory: Inventory, recipe: Recipe
-) -> tuple[Data, list[Note]]:
-    """The data, with nodes in the order of `inventory.members`; and notes on its design."""
+def restore(tables: Mapping[Source, Table], inventory: Inventory, recipe: Recipe) -> Data:
+    """The data, with nodes in the order of `inventory.members`."""
+    return Data(_blocks(tables, inventory), code_design(inventory.used, recipe)[0])
+
+
+def _reading(own: Input, samples: pd.Index) -> Iterator[tuple[str, pd.Series]]:
+    """The columns of samples.tsv that say how a table was read."""
+    yield _READS + own.name, own.depth[samples]
+    if own.scale.kind.is_rescaled:
+        yield _UNIT + own.name, pd.Series(own.scale.units, own.table.samples)[samples]
+
+
+def _blocks(tables: Mapping[Source, Table], inventory: Inventory) -> tuple[Block, ...]:
     used, members, blocks = inventory.used, inventory.members, []
-    for name, table in tables.items():
-        own = members["table"].to_numpy() == name
-        values = table.counts()[table.samples.get_indexer(used[SAMPLE_ID])]
-        nodes = pd.factorize(members["node"].to_numpy()[own])[0]
-        counts = summed(table, values, members[NODE_ID].to_numpy()[own], nodes)
-        depth = np.asarray(values.sum(axis=1)).ravel()
-        blocks.append(Block(table.kind_of(counts.data), counts.toarray(), depth))
-    design, notes = code_design(used, recipe)
-    return Data(tuple(blocks), design), notes
+    for source, table in tables.items():
+        values = table.values[table.samples.get_indexer(used[SAMPLE_ID])]
+        if source.kind is None:
+            scale = Scale.of(values)
+            depth = np.asarray(scale.reads(values).sum(axis=1)).ravel()
+        else:
+            scale = Scale(Kind(source.kind), np.asarray(used.get(_UNIT + source.name, 1.0)))
+            depth = used[_READS + source.name].to_numpy()
+        own = members[members["table"].to_numpy() == source.name]
+        columns, nodes = table.features.get_indexer(own[NODE_ID]), pd.factorize(own["node"])[0]
+        blocks.append(
+            Block(scale.kind, summed(scale.reads(values), columns, nodes).toarray(), depth)
+        )
+    return tuple(blocks)
 
 
 def abundances(data: Data) -> dict[str, Floats]:
@@ -125,19 +156,12 @@ def abundances(data: Data) -> dict[str, Floats]:
     return {"prevalence": (data.counts > 0).mean(axis=0), "mean_abundance": shares.mean(axis=0)}
 
 
-def _check_kinds(inputs: Sequence[Input], data: Data, recipe: Recipe) -> list[Note]:
-    """Refuse a kind of table that the estimator does not take, and say how the others were read."""
-    notes = []
-    for own, block in zip(inputs, data.blocks):
-        if block.kind not in recipe.method.takes:
-            raise ValueError(
-                f"{recipe.method.name} needs read counts, but the values{own.where} are "
-                f"{block.kind.value}. Give the counts, or use cclasso."
-            )
-        if own.table.holds_proportions:
-            message = (
-                f"The values{own.where} are proportions, so each sample was rescaled by its "
-                "smallest step, which stands for one read."
-            )
-            notes.append(note("input", message))
-    return notes
+def _check_kind(own: Input, recipe: Recipe) -> list[Note]:
+    """Refuse a kind of table that the estimator does not take, and say how another was read."""
+    kind = own.scale.kind
+    if kind not in recipe.method.takes:
+        raise ValueError(
+            f"{recipe.method.name} needs read counts, but the values{own.where} are "
+            f"{kind.value}. Give the counts, or use cclasso."
+        )
+    return [note("input", f"The values{own.where} {_RESCALED[kind]}")] if kind.is_rescaled else []

@@ -7,7 +7,8 @@ import pandas as pd
 
 from q2_micronet.messages import counted, listed, note
 from q2_micronet.network import Network
-from q2_micronet.prepare.taxonomy import are_lineages, groups_by_level, labels, look_up, rank_name
+from q2_micronet.prepare.labels import labels
+from q2_micronet.prepare.taxonomy import are_lineages, groups_by_level, look_up, rank_name
 
 
 def with_taxonomy(network: Network, taxonomy: pd.Series | None) -> Network:

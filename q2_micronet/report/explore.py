@@ -79,17 +79,18 @@ def explore(
         *_selection_sections(network.record.selection),
         *_settings_sections(network.record.origin),
     ]
+    Path(output_dir).mkdir(parents=True, exist_ok=True)
+    printing = write_figures(network, drawn, Path(output_dir))
     write_page(
         output_dir,
         "Network explorer",
         overview(network),
         sections,
-        network.notes,
+        [*network.notes, *printing],
         ordinations(network),
     )
     if len(dropped):
         write_spreadsheet(dropped, Path(output_dir, DROPPED))
-    write_figures(network, drawn, Path(output_dir))
     write_graphml(network, Path(output_dir, "network.graphml"))
 
 

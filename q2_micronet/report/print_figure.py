@@ -12,9 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from q2_micronet.arrays import Bools
+from q2_micronet.messages import Note
 from q2_micronet.network import Network
 from q2_micronet.report.colours import DARK, WHITE, Colouring
 from q2_micronet.report.drawing import fitted_scale
+from q2_micronet.report.fonts import families_for
 from q2_micronet.report.labelling import FONT_SIZE, SIDES, Labeller
 from q2_micronet.report.page import Item
 
@@ -25,7 +27,6 @@ _WIDTH = 180 / 25.4 * 72 / _POINTS
 _MARKERS = {"circle": "o", "square": "s"}
 _STYLE: dict[Any, Any] = {
     "font.size": FONT_SIZE * _POINTS,
-    "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "text.parse_math": False,
     "text.usetex": False,
     "svg.fonttype": "none",
@@ -34,13 +35,17 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def write_figures(network: Network, drawing: Item, folder: Path) -> None:
+def write_figures(network: Network, drawing: Item, folder: Path) -> list[Note]:
     """Write `network.svg` and `network.pdf`, without isolated nodes unless there are no others."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    keys = (key["name"] for key in drawing["nodeColourings"][0]["keys"])
+    families, notes = families_for([*network.nodes["label"], *keys, *drawing["signs"]])
+    style: dict[Any, Any] = _STYLE | {"font.family": [*families, "sans-serif"]}
+    with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = _figure(network, drawing)
         figure.savefig(folder / "network.svg", bbox_inches="tight", metadata={"Date": None})
         figure.savefig(folder / "network.pdf", bbox_inches="tight", metadata={"CreationDate": None})
+    return notes
 
 
 def _figure(network: Network, drawing: Item) -> Figure:

@@ -22,13 +22,17 @@ class Kind(Enum):
 
     COUNTS = "counts"
     FRACTIONAL_COUNTS = "fractional counts"
-    #: Proportions from which each sample's reads could be worked out.
-    RECOVERED_COUNTS = "proportions of counts"
+    #: Proportions, or counts on any other scale, from which the reads could be worked out.
+    RECOVERED_COUNTS = "rescaled counts"
     PROPORTIONS = "proportions"
 
     @property
     def is_whole(self) -> bool:
         return self in (Kind.COUNTS, Kind.RECOVERED_COUNTS)
+
+    @property
+    def is_rescaled(self) -> bool:
+        return self in (Kind.RECOVERED_COUNTS, Kind.PROPORTIONS)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from q2_micronet.settings.rules import (
     FLAG,
     SHARE,
     Choice,
+    Each,
     Names,
     Settings,
     one_of,
@@ -34,6 +35,8 @@ class Preparation(Settings):
     min_prevalence: float = setting(0.2, SHARE)
     min_depth: int = setting(1, COUNT_OR_ZERO)
     missing_values: str = one_of("refuse", "drop")
+    extra_levels: tuple[int, ...] = setting((), Each(COUNT_OR_ZERO))
+    table_names: tuple[str, ...] = setting((), Each())
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,18 @@ class Names:
         return tuple(dict.fromkeys([value] if isinstance(value, str) else value))
 
 
-Rule = Number | Choice | Names
+@dataclass(frozen=True)
+class Each:
+    """A list, of numbers by one rule or else of text."""
+
+    rule: Number | None = None
+
+    def checked(self, name: str, value: Any) -> tuple[Any, ...]:
+        values = [value] if isinstance(value, str | Real) else value
+        return tuple(self.rule.checked(name, own) if self.rule else str(own) for own in values)
+
+
+Rule = Number | Choice | Names | Each
 
 SHARE = Number(0, 1)
 RATE = Number(0, 1, above=True)

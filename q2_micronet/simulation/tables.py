@@ -9,8 +9,9 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from q2_micronet.arrays import Floats, generator
 from q2_micronet.network import SAMPLE_COLUMNS, Inventory, Network
+from q2_micronet.prepare.labels import labels
+from q2_micronet.prepare.scale import Scale
 from q2_micronet.prepare.tables import AnyTable, Table
-from q2_micronet.prepare.taxonomy import labels
 from q2_micronet.record import Record
 from q2_micronet.settings.simulation import Rewiring, Simulation
 from q2_micronet.simulation import graphs, models
@@ -193,7 +194,8 @@ def _table(
 
 def _template(template: AnyTable, p: int) -> tuple[Floats, Floats]:
     """The proportions of a real table's p most prevalent features, and their reads per sample."""
-    counts = Table.read(template).counts()
+    values = Table.read(template).values
+    counts = Scale.of(values).reads(values)
     prevalence = counts.getnnz(axis=0)
     if (available := np.count_nonzero(prevalence)) < p:
         raise ValueError(

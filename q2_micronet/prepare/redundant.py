@@ -1,0 +1,105 @@
+"""Features that have no associations of their own, and would only disturb the others'."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import chdtr
+
+from q2_micronet.arrays import Bools, Floats, Ints, generator
+from q2_micronet.prepare.data import Block, Data
+
+#: Pairs are looked at closely if their root counts, at unit length, are about this near. That is
+#: judged along a few random directions, which spares a matrix of all pairs.
+_NEAR, _DIRECTIONS, _NEAREST = 0.15, 12, 4
+#: Two features that were really read twice differ by the noise of reading. A copy has less than
+#: this share of it, and less than chance would leave among millions of pairs.
+_COPIED_NOISE, _CHANCE = 0.3, 1e-9
+
+
+@dataclass(frozen=True)
+class Redundancy:
+    """Per feature."""
+
+    constant: Bools
+    #: Whether it varies no more than the noise of reading does, as a feature of single reads.
+    noise: Bools
+    #: The feature of which it is a copy or a multiple, or else itself.
+    original: Ints
+
+    @classmethod
+    def of(cls, data: Data, in_any_group: bool, find_noise: bool) -> "Redundancy":
+        groups = data.design.groups
+        sides = [groups == own for own in np.unique(groups)] if in_any_group else [slice(None)]
+        constant = np.any([np.ptp(data.counts[side], axis=0) == 0 for side in sides], axis=0)
+        noise = np.concatenate([_only_noise(block) for block in data.blocks]) & find_noise
+        original = np.arange(data.n_features)
+        for block, columns in data.located():
+            own = np.flatnonzero(~(constant | noise)[columns])
+            original[columns.start + own] = columns.start + own[_originals(block.counts, own)]
+        return cls(constant, noise & ~constant, original)
+
+    @property
+    def copy(self) -> Bools:
+        return self.original != np.arange(len(self.original))
+
+    @property
+    def used(self) -> Bools:
+        return ~(self.constant | self.noise | self.copy)
+
+    def removed_from(self, data: Data) -> Data:
+        """A copy's reads were never read, so they leave the depth too."""
+        if self.copy.any():
+            blocks = (
+                replace(block, depth=block.depth - block.counts[:, self.copy[own]].sum(axis=1))
+                for block, own in data.located()
+            )
+            data = replace(data, blocks=tuple(blocks))
+        return data.features(self.used)
+
+
+def _only_noise(block: Block) -> Bools:
+    """Poisson counts have a variance equal to their mean, with a standard error of sqrt(2 / n)."""
+    n, means = len(block.counts), block.counts.mean(axis=0)
+    variances = np.einsum("ij,ij->j", block.counts, block.counts) / n - means**2
+    quiet = variances <= means * (1 + 2 * (2 / n) ** 0.5)
+    # Where most features are so, the table holds presences and not reads.
+    return quiet & (quiet.mean() < 0.5)
+
+
+def _originals(counts: Floats, features: Ints) -> Ints:
+    """Positions among `features`. Of a set of copies, the one with the finest values stays."""
+    originals = np.arange(len(features))
+    if len(features) < 2:
+        return originals
+    directions = generator(0).normal(size=(len(counts), _DIRECTIONS)) / _DIRECTIONS**0.5
+    points = (np.sqrt(counts).T @ directions)[features] / np.sqrt(counts.sum(axis=0))[
+        features, None
+    ]
+    near = KDTree(points).query(points, _NEAREST, distance_upper_bound=_NEAR)[1]
+    pairs = {(min(a, b), max(a, b)) for a, row in enumerate(near) for b in row if b < len(near)}
+
+    def merit(position: int) -> tuple[int, float, int]:
+        values = counts[:, features[position]]
+        return -len(np.unique(values)), values.sum(), position
+
+    for pair in sorted(pairs):
+        first, second = originals[list(pair)]
+        if first != second and _are_copies(*counts[:, features[list(pair)]].T):
+            kept, copy = sorted((first, second), key=merit)
+            originals[originals == copy] = kept
+    return originals
+
+
+def _are_copies(first: Floats, second: Floats) -> bool:
+    """Given a pair's total in a sample, real reads split between the two at least binomially."""
+    totals, share = first + second, first.sum() / (first.sum() + second.sum())
+    errors, variances = first - totals * share, totals * share * (1 - share)
+    if (np.abs(errors) <= 1e-6 * totals).all():
+        return True
+    telling = variances >= 1
+    # A twelfth is the variance that rounding to whole reads can hide.
+    squares = (errors[telling] ** 2 + 1 / 12) / variances[telling]
+    if not len(squares) or squares.mean() > _COPIED_NOISE:
+        return False
+    return bool(chdtr(len(squares), squares.sum()) < _CHANCE)
