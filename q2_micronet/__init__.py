@@ -11,6 +11,7 @@ __version__ = "0.2.0"
 if TYPE_CHECKING:
     from q2_micronet.analysis.comparison import accuracy as accuracy
     from q2_micronet.analysis.consensus import consensus as consensus
+    from q2_micronet.analysis.explanation import explain_edges as explain_edges
     from q2_micronet.analysis.filtering import filter_edges as filter_edges
     from q2_micronet.analysis.stability import bootstrap as bootstrap
     from q2_micronet.analysis.topology import topology as topology
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "analysis.comparison": ["accuracy"],
     "analysis.consensus": ["consensus"],
+    "analysis.explanation": ["explain_edges"],
     "analysis.filtering": ["filter_edges"],
     "analysis.stability": ["bootstrap"],
     "analysis.topology": ["topology"],

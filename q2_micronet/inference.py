@@ -44,6 +44,8 @@ def infer_all(
     min_prevalence: float = Preparation.min_prevalence,
     min_depth: int = Preparation.min_depth,
     covariates: Sequence[str] | None = None,
+    environment: Sequence[str] | None = None,
+    measurements: pd.DataFrame | None = None,
     subject_column: str | None = None,
     time_column: str | None = None,
     missing_values: str = Preparation.missing_values,
@@ -86,6 +88,8 @@ def infer_all(
         min_prevalence: Keep features that are present in this share of the samples.
         min_depth: Keep samples that have this many reads.
         covariates: Columns to adjust for. A numeric one gets a smooth curve.
+        environment: Columns that become nodes. The other edges are conditional on them.
+        measurements: Samples by things that were measured, each of which becomes a node.
         subject_column: The column that says whom each sample came from.
         time_column: The column that says when, in numbers or ISO dates.
         missing_values: 'refuse' or 'drop' samples that are blank in a named column.
@@ -115,13 +119,13 @@ def infer_all(
     settings = dict(locals())
     inputs = [settings.pop(name) for name in ("table", "taxonomy", "extra_tables")]
     inputs.append(settings.pop("extra_taxonomies"))
-    del settings["metadata"], settings["n_threads"], settings["progress"]
+    del settings["metadata"], settings["measurements"], settings["n_threads"], settings["progress"]
     recipe, workers = Recipe.of(**settings), Workers.of(n_threads, progress)
     if recipe.contrast and not recipe.method.two_groups:
         raise ValueError(
             f"{estimator} does not compare groups. Leave group_column out, or use dcdtr."
         )
-    study = prepare(read_inputs(recipe, *inputs), metadata, recipe)
+    study = prepare(read_inputs(recipe, *inputs), metadata, recipe, measurements)
     with single_threaded_blas():
         fitted = fit(study.data, study.recipe, workers)
         return _networks(study.described(fitted.adjustment), fitted)
@@ -164,12 +168,13 @@ def _networks(study: Study, fitted: Fitted) -> list[Network]:
 
 
 def _network(study: Study, nodes: pd.DataFrame, estimate: Estimate, record: Record) -> Network:
-    ids = nodes.index.to_numpy()
-    ends = {"source": ids[estimate.pairs[:, 0]], "target": ids[estimate.pairs[:, 1]]}
+    estimate = estimate.named(nodes.index.to_numpy())
+    ends = {"source": estimate.pairs[:, 0], "target": estimate.pairs[:, 1]}
     columns = {name: rounded(values) for name, values in estimate.columns.items()}
     record = replace(
         record,
         selection=estimate.selection,
+        responses=estimate.responses,
         convergence=Convergence(bool(estimate.converged)),
         notes=(*record.notes, *_cautions(estimate, record.n_samples or 0), *estimate.notes),
     )
@@ -185,7 +190,8 @@ def rounded(values: np.ndarray) -> np.ndarray:
 
 def _set_aside(study: Study, fitted: Fitted) -> tuple[pd.DataFrame, list[Note]]:
     """The nodes, with the reason for each that could have no edges; and notes on those."""
-    nodes, ids, aside = study.nodes, study.nodes.index, fitted.redundancy
+    nodes, aside = study.nodes, fitted.redundancy
+    ids = nodes.index[: study.data.n_features]
     if aside.used.all():
         return nodes, fitted.notes
     where = " of a group" if study.recipe.method.two_groups else ""
@@ -200,9 +206,8 @@ def _set_aside(study: Study, fitted: Fitted) -> tuple[pd.DataFrame, list[Note]]:
     }
     notes = [note("features", message, ids[own]) for message, own in causes.items() if own.any()]
     reasons = ["constant", "noise", "copy of " + ids[aside.original]]
-    return nodes.assign(
-        set_aside=np.select(list(causes.values()), reasons, "")
-    ), fitted.notes + notes
+    column = pd.Series(np.select(list(causes.values()), reasons, ""), ids, dtype=object)
+    return nodes.assign(set_aside=column.reindex(nodes.index, fill_value="")), fitted.notes + notes
 
 
 def _cautions(estimate: Estimate, n_samples: int) -> list[Note]:

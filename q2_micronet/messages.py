@@ -19,6 +19,7 @@ NoteKind = Literal[
     "filter",
     "resampling",
     "topology",
+    "explanation",
     "page",
 ]
 _EXAMPLES = 10

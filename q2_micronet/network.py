@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from q2_micronet.arrays import Ints
+from q2_micronet.arrays import Bools, Ints
 from q2_micronet.messages import Note
 from q2_micronet.record import Record
 
@@ -18,6 +18,8 @@ EDGE_COLUMNS = ["source", "target", "weight"]
 SAMPLE_COLUMNS = [SAMPLE_ID, "used", "reason"]
 DROPPED_COLUMNS = [NODE_ID, "taxon", "table", "prevalence", "reason"]
 MEMBER_COLUMNS = ["node", "table", NODE_ID]
+#: The kinds of node.
+TAXON, ENVIRONMENT, MEASUREMENT = KINDS = "taxon", "environment", "measurement"
 #: COZINE's two edge columns that trade places when an edge's ends do.
 MIXED_COLUMNS = ("source_presence_target_abundance", "source_abundance_target_presence")
 
@@ -94,6 +96,12 @@ class Network:
     @property
     def notes(self) -> tuple[Note, ...]:
         return self.record.notes
+
+    @property
+    def is_taxon(self) -> Bools:
+        """Per node."""
+        kinds = self.nodes.get("kind", pd.Series(TAXON, self.nodes.index))
+        return ~kinds.isin([ENVIRONMENT, MEASUREMENT]).to_numpy()
 
     @property
     def pairs(self) -> Ints:

@@ -70,6 +70,26 @@ class StructureSummary:
 
 
 @dataclass(frozen=True)
+class Curve:
+    """One node's abundance at each place, and its standard error, in standard deviations."""
+
+    node: str
+    means: tuple[float, ...]
+    errors: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Response:
+    """How the nodes that are linked to one environment node follow it."""
+
+    environment: str
+    #: Its values at which the curves are given, or else its categories.
+    places: tuple[float, ...]
+    categories: tuple[str, ...]
+    curves: tuple[Curve, ...]
+
+
+@dataclass(frozen=True)
 class MissedPair:
     source: str
     target: str
@@ -122,6 +142,7 @@ class Record:
     structure: StructureSummary | None = None
     selection: Selection | None = None
     convergence: Convergence | None = None
+    responses: tuple[Response, ...] = ()
     filters: tuple[EdgeFilter, ...] = ()
     resampling: ResamplingSummary | None = None
     topology: TopologySummary | None = None
@@ -139,5 +160,5 @@ class Record:
 
     def notes_for(self, *steps: NoteKind) -> list[Note]:
         """The notes on the edges themselves, and on those of the later steps that are named."""
-        hidden = {"resampling", "topology"}.difference(steps)
+        hidden = {"resampling", "topology", "explanation"}.difference(steps)
         return [own for own in self.notes if own.kind not in hidden]

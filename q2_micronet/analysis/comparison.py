@@ -70,7 +70,7 @@ def require_common_nodes(networks: dict[str, Network]) -> pd.Index:
 def all_nodes(networks: dict[str, Network]) -> pd.DataFrame:
     """Every node once, described by the first network that knows its taxon."""
     stacked = pd.concat(
-        [network.nodes.filter([*NODE_COLUMNS, "domain"]) for network in networks.values()]
+        [network.nodes.filter([*NODE_COLUMNS, "kind", "domain"]) for network in networks.values()]
     )
     informed_first = stacked.sort_values("taxon", key=lambda taxa: taxa == "", kind="stable")
     nodes = informed_first[~informed_first.index.duplicated()].loc[stacked.index.unique()]

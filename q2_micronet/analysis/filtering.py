@@ -1,5 +1,6 @@
 """A network with only the edges that pass a test."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -39,26 +40,41 @@ def filter_edges(
     min_stability: float = EdgeFilter.min_stability,
     min_weight: float = EdgeFilter.min_weight,
     sign: str = EdgeFilter.sign,
+    max_q_value: float = EdgeFilter.max_q_value,
+    between_domains: bool = EdgeFilter.between_domains,
+    nodes: Collection[str] | None = None,
+    ends: str = EdgeFilter.ends,
 ) -> Network:
-    """Keep every node, and the edges that meet all three conditions.
+    """Keep every node, and the edges that meet all the conditions.
 
     Args:
         network: Any network.
         min_stability: The least share of `bootstrap`'s replicates that found an edge.
         min_weight: The least strength of an edge, whatever its sign.
         sign: 'both', 'positive' or 'negative'.
+        max_q_value: The highest q-value. An edge whose q-value is blank stays.
+        between_domains: Keep only edges between two tables, or two kinds of node.
+        nodes: Keep only edges at these nodes, by ID.
+        ends: Whether 'both' of an edge's ends must be among `nodes`, or 'either'.
     """
-    conditions, edges = EdgeFilter(min_stability, min_weight, sign), network.edges
-    if conditions == EdgeFilter():
+    chosen = None if nodes is None else network.nodes.index.isin(nodes)
+    n_nodes = None if chosen is None else int(chosen.sum())
+    conditions = EdgeFilter(
+        min_stability, min_weight, sign, max_q_value, between_domains, n_nodes, ends
+    )
+    if replace(conditions, ends=EdgeFilter.ends) == EdgeFilter():
         return network
-    if min_stability > 0 and not has_stability(network):
-        raise ValueError(
-            f"min_stability is {min_stability:g}, but this network's edges have no stability. Run "
-            "`qiime micronet bootstrap` on it first, or leave min_stability at 0."
-        )
-    kept = passes(edges["weight"].to_numpy(), conditions)
-    if min_stability > 0 and not edges.empty:
-        kept &= edges["stability"].to_numpy() >= min_stability
+    edges = network.edges
+    kept = passes(edges["weight"].to_numpy(), conditions) & _trusted(network, conditions)
+    if between_domains:
+        kept &= np.not_equal(*_domains(network)[network.pairs].T)
+    if chosen is not None:
+        if not chosen.any():
+            raise ValueError(
+                f"None of the network's nodes, such as {listed(network.nodes.index, 3)}, was "
+                "chosen. Check the IDs in the feature metadata, and the where clause."
+            )
+        kept &= chosen[network.pairs].sum(axis=1) >= (2 if ends == "both" else 1)
     message = f"Kept {kept.sum():,} of {counted(len(edges), 'edge')}: {_described(conditions)}."
     record = replace(
         network.record,
@@ -69,11 +85,44 @@ def filter_edges(
     return filtered if kept.all() else _without_derived(filtered)
 
 
+def _trusted(network: Network, conditions: EdgeFilter) -> Bools:
+    edges, kept = network.edges, np.ones(len(network.edges), dtype=bool)
+    if conditions.min_stability > 0:
+        if not has_stability(network):
+            raise ValueError(
+                f"min_stability is {conditions.min_stability:g}, but this network's edges have no "
+                "stability. Run `qiime micronet bootstrap` on it first, or leave that out."
+            )
+        kept &= edges.get("stability", kept) >= conditions.min_stability
+    if conditions.max_q_value < 1:
+        if "q_value" not in edges.select_dtypes("number"):
+            raise ValueError(
+                f"max_q_value is {conditions.max_q_value:g}, but {network.record.method} gives no "
+                "q-values. Use partial-correlation, or filter by stability."
+            )
+        kept &= ~(edges["q_value"] > conditions.max_q_value)
+    return np.asarray(kept)
+
+
+def _domains(network: Network) -> np.ndarray:
+    for name in ("domain", "kind"):
+        if name in network.nodes and network.nodes[name].nunique() > 1:
+            return network.nodes[name].to_numpy()
+    raise ValueError(
+        "between_domains needs nodes from several tables, and this network has one. Estimate it "
+        "with extra_tables, measurements or environment."
+    )
+
+
 def _described(conditions: EdgeFilter) -> str:
     rules = {
         f"stability at least {conditions.min_stability:g}": conditions.min_stability > 0,
         f"absolute weight at least {conditions.min_weight:g}": conditions.min_weight > 0,
         f"{conditions.sign} weight": conditions.sign != "both",
+        f"q-value at most {conditions.max_q_value:g}": conditions.max_q_value < 1,
+        "between domains": conditions.between_domains,
+        f"{'both ends' if conditions.ends == 'both' else 'an end'} among "
+        f"{counted(conditions.n_nodes or 0, 'chosen node')}": conditions.n_nodes is not None,
     }
     return ", ".join(rule for rule, applies in rules.items() if applies)
 

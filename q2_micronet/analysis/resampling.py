@@ -96,7 +96,7 @@ class Refitter:
     def _edges(self, estimate: Estimate) -> Edges:
         if self.group_network is not None:
             estimate = estimate.groups[self.group_network]
-        keys = pair_keys(estimate.pairs, self.data.n_features)
+        keys = pair_keys(estimate.pairs, self.data.n_nodes)
         return Edges(keys.tolist(), estimate.columns["weight"].round(6).tolist())
 
 

@@ -102,7 +102,7 @@ def _filtered(edges: Edges, network: Network, own_keys: Ints) -> Edges:
     """A replicate passes the filters that the network has passed."""
     for conditions in network.record.filters:
         kept = passes(np.array(edges.weights), conditions)
-        if conditions.min_stability > 0:  # One replicate has no stability to judge a pair by.
+        if not conditions.goes_by_weight:  # A replicate keeps nothing else to judge a pair by.
             kept &= np.isin(edges.keys, own_keys)
         edges = edges.only(kept)
     return edges
@@ -157,8 +157,8 @@ def _cautions(network: Network, usable: Bools, scheme: str) -> list[Note]:
         notes.append(note("resampling", message))
     if network.record.filters:
         message = "Each replicate was filtered by weight and sign as the network was."
-        if any(conditions.min_stability for conditions in network.record.filters):
-            message += " After a filter by stability, only the network's own edges are counted."
+        if not all(conditions.goes_by_weight for conditions in network.record.filters):
+            message += " After a filter by anything else, only the network's own edges are counted."
         notes.append(note("resampling", message))
     return notes
 

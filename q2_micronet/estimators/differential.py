@@ -64,7 +64,7 @@ class DifferentialProblem(Problem[Own]):
     @cached_property
     def _correlations(self) -> list[Correlations]:
         """Of each real group."""
-        logs, (values, _, freedom) = logs_of(self.task), self.adjusted
+        logs, (values, _, freedom, _) = logs_of(self.task), self.adjusted
         hidden = self.task.adjustment.hidden_directions(logs, np.ones(logs.shape[1]))
         sides = (self.data.design.groups == group for group in (0, 1))
         return [correlations(values[own], hidden, freedom * own.mean()) for own in sides]

@@ -132,7 +132,7 @@ def test_given(own: Correlations, pairs: Ints, neighbours: list[Ints]) -> tuple[
 def p_values(z: Floats, pairs: Ints, data: Data) -> Floats:
     """A feature seen in k samples can fall in only n!/(n - k)! ways, one of which is the best."""
     n = data.n_samples
-    least = np.exp(gammaln(n - (data.counts > 0).sum(axis=0) + 1) - gammaln(n + 1))
+    least = np.exp(gammaln(n - data.n_present + 1) - gammaln(n + 1))
     return np.maximum(2 * ndtr(-np.abs(z)), least[pairs].max(axis=1))
 
 

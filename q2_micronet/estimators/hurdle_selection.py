@@ -133,4 +133,6 @@ def _whole_block_p_values(problem: HurdleProblem, blocks: Blocks, ends: Ints) ->
         variance = (variance + uneven + n * bias**2) * n / own.freedom
     # A dominant feature's links are judged in its own regression; see prepare/depth.py.
     judged = adjustment.dominant[blocks.response] | ~adjustment.dominant[blocks.predictor]
+    # Ties and blanks make a measurement's deviance too large, so only the common direction counts.
+    judged &= ~problem.data.measured[ends].any(axis=1)
     return np.where(judged, chdtrc(blocks.freedom, blocks.corrected / variance), 1.0)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from q2_micronet.arrays import Floats, Ints
 from q2_micronet.estimators.task import Task
 from q2_micronet.messages import Note
-from q2_micronet.record import Point, Selection
+from q2_micronet.record import Point, Response, Selection
 from q2_micronet.settings import methods
 
 Own = TypeVar("Own", bound=methods.Penalised, covariant=True)
@@ -28,6 +28,20 @@ class Estimate:
     notes: list[Note] = field(default_factory=list)
     #: Each group's own network, from a method that fits them along with their difference.
     groups: tuple["Estimate", ...] = ()
+    #: One for each environment node. Until nodes have IDs, a curve's is its position.
+    responses: tuple[Response, ...] = ()
+
+    def named(self, names: np.ndarray) -> "Estimate":
+        """With each node's position replaced by its entry in `names`."""
+        responses = tuple(
+            replace(
+                own,
+                environment=str(name),
+                curves=tuple(replace(one, node=str(names[int(one.node)])) for one in own.curves),
+            )
+            for own, name in zip(self.responses, names[len(names) - len(self.responses) :])
+        )
+        return replace(self, pairs=names[self.pairs], responses=responses)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from types import ModuleType
 import numpy as np
 
 from q2_micronet.arrays import Ints, generator
+from q2_micronet.estimators.environment import with_environment
 from q2_micronet.estimators.problem import Estimate
 from q2_micronet.estimators.task import Task
 from q2_micronet.messages import Note, note
@@ -35,36 +36,44 @@ def estimator(recipe: Recipe) -> ModuleType:
 
 
 def fit(data: Data, recipe: Recipe, workers: Workers) -> Fitted:
-    """Fit the recipe's estimator.
+    """Fit the recipe's estimator."""
+    with single_threaded_blas():
+        adjustment, redundancy = adjusted_for(data, recipe, workers)
+        task = Task(adjustment, recipe.method, recipe.random_seed, workers)
+        estimate = with_environment(estimator(recipe).estimate(task), task)
+    notes = []
+    if _matches_depths(recipe):
+        kept = _reads(task.data) / _reads(redundancy.removed_from(data))
+        message = f"Both groups were thinned to the same depths, which kept {kept:.0%} of reads."
+        notes.append(note("design", message))
+    nodes = np.r_[np.flatnonzero(redundancy.used), data.n_features : data.n_nodes]
+    return Fitted(_renumbered(estimate, nodes), adjustment, redundancy, notes)
 
-    Features with no associations of their own are set aside first. A copy also makes several of
-    the losses unbounded.
-    """
+
+def adjusted_for(data: Data, recipe: Recipe, workers: Workers) -> tuple[Adjustment, Redundancy]:
+    """Features with no associations of their own are set aside first. A copy also makes several
+    of the losses unbounded."""
     redundancy = Redundancy.of(data, recipe.method.two_groups, recipe.adjusting.adjust_depth)
-    used = redundancy.used
-    fewest = np.bincount(data.domain[used], minlength=len(data.blocks)).min()
+    fewest = int((redundancy.used @ data.indicators()).min())
     if fewest < MIN_FEATURES:
         raise ValueError(
             f"Only {fewest} features of a table vary among the samples and differ from each "
             f"other; a network needs {MIN_FEATURES}. Lower min_prevalence, or change level."
         )
-    data, notes = redundancy.removed_from(data), []
-    if recipe.method.two_groups and recipe.contrast and recipe.contrast.match_depths:
-        before, data = _reads(data), match_depths(data, generator(recipe.random_seed, 0))
-        kept = _reads(data) / before
-        message = f"Both groups were thinned to the same depths, which kept {kept:.0%} of reads."
-        notes.append(note("design", message))
-    with single_threaded_blas():
-        adjustment = Adjustment(data, recipe.adjusting, workers)
-        task = Task(adjustment, recipe.method, recipe.random_seed, workers)
-        estimate = estimator(recipe).estimate(task)
-    return Fitted(_renumbered(estimate, np.flatnonzero(used)), adjustment, redundancy, notes)
+    data = redundancy.removed_from(data)
+    if _matches_depths(recipe):
+        data = match_depths(data, generator(recipe.random_seed, 0))
+    return Adjustment(data, recipe.adjusting, workers), redundancy
+
+
+def _matches_depths(recipe: Recipe) -> bool:
+    return bool(recipe.method.two_groups and recipe.contrast and recipe.contrast.match_depths)
 
 
 def _reads(data: Data) -> float:
     return sum(block.depth.sum() for block in data.blocks)
 
 
-def _renumbered(estimate: Estimate, used: Ints) -> Estimate:
-    groups = tuple(_renumbered(group, used) for group in estimate.groups)
-    return replace(estimate, pairs=used[estimate.pairs], groups=groups)
+def _renumbered(estimate: Estimate, nodes: Ints) -> Estimate:
+    groups = tuple(_renumbered(group, nodes) for group in estimate.groups)
+    return replace(estimate.named(nodes), groups=groups)

@@ -69,6 +69,12 @@ SHARED = {
         Collection[AnyNetwork], "Networks on the same features. Name one as in cases:network.qza."
     ),
     "metadata": Argument(Metadata, "Sample metadata that holds the named columns."),
+    "measurements": Argument(
+        Metadata,
+        "Metabolites, cytokines or total load, with a row for each sample. Each column becomes a "
+        "node. Any scale, negative values and blanks are allowed. For cozine, partial_correlation "
+        "and spiec_easi.",
+    ),
     "feature_metadata": Argument(Metadata, "Columns about the features, such as traits or guilds."),
     "subject_column": Argument(
         Str,
@@ -109,6 +115,9 @@ SHARED = {
         Adjusting,
         covariates="Metadata columns to adjust for, such as batch or age, so that features are "
         "not linked only because both follow one of them. A column of numbers gets a smooth curve.",
+        environment="Metadata columns that become nodes, such as pH or habitat. A feature is "
+        "linked to one that it follows, and the other edges are conditional on them. Blanks are "
+        "allowed. Not for methods that compare groups.",
         adjust_structure="Look in the table itself for related samples, separate communities and "
         f"a dominant gradient, and adjust for them. Pages say what was found. {_OFF_FOR_PAPERS}",
         hidden_factors="Take out this many of the table's strongest patterns (principal "
@@ -161,6 +170,13 @@ SHARED = {
     ),
 }
 
+#: For the actions that go back to a network's data.
+REFITTED = {
+    "table": Argument(AnyTable, "The table that the network was estimated from."),
+    "extra_tables": SHARED["extra_tables"]._replace(
+        help="The extra tables that the network was estimated from."
+    ),
+}
 #: For the actions that take any estimator of one network.
 _SINGLE = [method for method in methods.METHODS.values() if not method.two_groups]
 ANY_ESTIMATOR = {

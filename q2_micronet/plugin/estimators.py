@@ -107,6 +107,8 @@ def cozine(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -139,6 +141,8 @@ def partial_correlation(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -184,6 +188,8 @@ def cdtr(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -227,6 +233,8 @@ def spiec_easi(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -260,6 +268,8 @@ def gcoda(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -291,6 +301,8 @@ def ising(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -324,6 +336,8 @@ def sparcc(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -359,6 +373,8 @@ def cclasso(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -411,6 +427,8 @@ def dcdtr(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
@@ -465,6 +483,8 @@ def joint_glasso(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    environment: list = None,
+    measurements: Metadata = None,
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> tuple[Network, Network, Network]:

@@ -1,12 +1,13 @@
 """Actions from networks to a network."""
 
+import biom
 from q2_types.metadata import ImmutableMetadata
 from qiime2 import Metadata
-from qiime2.plugin import Collection, Int, Range, TypeMatch
+from qiime2.plugin import Collection, Int, List, Range, Str, TypeMatch
 
 import q2_micronet as library
 from q2_micronet.network import Network
-from q2_micronet.plugin.arguments import SHARED, Argument, described
+from q2_micronet.plugin.arguments import REFITTED, SHARED, Argument, described
 from q2_micronet.plugin.calling import plain
 from q2_micronet.plugin.declaring import Actions
 from q2_micronet.plugin.examples import Sample
@@ -28,7 +29,19 @@ _NETWORK = {"network": SHARED["network"]._replace(type=_SAME)}
         min_stability="The least share of replicates that found an edge.",
         min_weight="The least strength of an edge, whatever its sign.",
         sign="Which signs to keep.",
-    ),
+        max_q_value="The highest q-value. An edge whose q-value is blank stays.",
+        between_domains="Keep only edges between two tables, such as 16S and ITS, or between two "
+        "kinds of node, such as a taxon and a measurement.",
+        ends="Whether both of an edge's ends must be chosen nodes, or either.",
+    )
+    | {
+        "feature_metadata": Argument(Metadata, "Choose the nodes that it lists."),
+        "where": Argument(
+            Str,
+            "Choose nodes by a SQLite WHERE clause on feature_metadata or, without that, on the "
+            "network's own node columns: [module] = 'M1'.",
+        ),
+    },
     example={"network": Sample.NETWORK, "min_stability": 0.8},
 )
 def filter_edges(
@@ -36,12 +49,50 @@ def filter_edges(
     min_stability: float = EdgeFilter.min_stability,
     min_weight: float = EdgeFilter.min_weight,
     sign: str = EdgeFilter.sign,
+    max_q_value: float = EdgeFilter.max_q_value,
+    between_domains: bool = EdgeFilter.between_domains,
+    feature_metadata: Metadata = None,
+    where: str = None,
+    ends: str = EdgeFilter.ends,
 ) -> Network:
-    """Keep edges by stability, weight or sign.
+    """Keep edges by stability, q-value, weight, sign or their nodes.
 
     Keeps the edges that meet every condition. All nodes stay.
     """
-    return library.filter_edges(network, min_stability, min_weight, sign)
+    if feature_metadata is None and where is not None:
+        feature_metadata = as_metadata(network.nodes)
+    nodes = None if feature_metadata is None else feature_metadata.get_ids(where)
+    return library.filter_edges(
+        network, min_stability, min_weight, sign, max_q_value, between_domains, nodes, ends
+    )
+
+
+@ACTIONS.add(
+    {"explained_network": Argument(_SAME, "The network, with explained_by and adjusted_weight.")},
+    REFITTED
+    | {
+        "network": Argument(_SAME, "The output of any estimator."),
+        "metadata": Argument(Metadata, "Sample metadata, with any number of columns."),
+        "columns": Argument(List[Str], "The columns to try. By default, every usable one."),
+    },
+    ["benjamini1995fdr"],
+    {"table": Sample.TABLE, "network": Sample.NETWORK, "metadata": Sample.METADATA},
+)
+def explain_edges(
+    table: biom.Table,
+    network: Network,
+    metadata: Metadata,
+    extra_tables: biom.Table = None,
+    columns: list = None,
+    n_threads: int = 1,
+) -> Network:
+    """Find the metadata column that accounts for each edge.
+
+    Two features that both follow pH, or differ between batches, look linked. This names the column
+    that both ends of an edge follow, if the edge is gone once that column is allowed for.
+    """
+    tables = [table, *plain(extra_tables or {}).values()]
+    return library.explain_edges(network, tables, plain(metadata), columns, n_threads)
 
 
 @ACTIONS.add(

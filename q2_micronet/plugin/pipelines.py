@@ -13,8 +13,8 @@ from q2_micronet.network import Network
 from q2_micronet.plugin import estimators, steps
 from q2_micronet.plugin.arguments import (
     ANY_ESTIMATOR,
+    REFITTED,
     SHARED,
-    AnyTable,
     Argument,
     described,
 )
@@ -45,12 +45,9 @@ _SAME = TypeMatch([MicrobialNetwork, DifferentialNetwork])
 
 @ACTIONS.add(
     {"stable_network": Argument(_SAME, "The network, with each edge's stability.")},
-    {
-        "table": Argument(AnyTable, "The table that the network was estimated from."),
+    REFITTED
+    | {
         "network": Argument(_SAME, "The output of any estimator."),
-        "extra_tables": SHARED["extra_tables"]._replace(
-            help="The extra tables that the network was estimated from."
-        ),
         "subject_column": Argument(
             Str,
             "Draw whole subjects, by this metadata column. Not needed if the network was "
@@ -219,6 +216,8 @@ def core_analysis(
     hidden_factors=Adjusting.hidden_factors,
     extra_levels=None,
     table_names=None,
+    environment=None,
+    measurements=None,
     batch_size=Batches.batch_size,
     random_seed=Seeded.random_seed,
     n_threads=1,
@@ -226,7 +225,8 @@ def core_analysis(
     """From a table to a network and its figures.
 
     Infers a network, measures each edge's stability, finds modules and hubs, and makes the
-    explorer, stability and assortativity pages.
+    explorer, stability and assortativity pages. With metadata, it also finds the column that
+    accounts for each edge, if any does.
     """
     given = dict(locals())
     own = {"pseudocount": pseudocount, "penalty": penalty, "alpha": alpha}
@@ -238,6 +238,9 @@ def core_analysis(
     del resampled["metadata"], resampled["subject_column"]  # the network carries its design
     (network,) = action(ctx, "bootstrap")(**resampled)
     (network,) = action(ctx, "topology")(network, random_seed=random_seed)
+    if metadata is not None:
+        inputs = {"extra_tables": extra_tables, "n_threads": n_threads}
+        (network,) = action(ctx, "explain_edges")(table, network, metadata=metadata, **inputs)
     (explorer,) = action(ctx, "explore")(network, random_seed=random_seed)
     (stability,) = action(ctx, "stability")(network)
     (assortativity,) = action(ctx, "assortativity")(network, random_seed=random_seed)

@@ -1,11 +1,15 @@
 """All that is taken out of the data before any estimator looks for edges."""
 
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from copy import copy
+from dataclasses import replace
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from q2_micronet.arrays import Floats, Ints
+from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.depth import depth_columns, dominant_features, response_to_depth
 from q2_micronet.prepare.log_ratios import centre_domains
@@ -13,6 +17,7 @@ from q2_micronet.prepare.places import components
 from q2_micronet.prepare.sampler import Sampler
 from q2_micronet.prepare.scores import Scores, normal_scores
 from q2_micronet.prepare.structure import Structure, find_structure
+from q2_micronet.prepare.variables import Variable
 from q2_micronet.settings.recipe import Adjusting
 from q2_micronet.solvers.regression import added_directions, basis, residuals
 from q2_micronet.workers import Workers
@@ -27,6 +32,11 @@ _UNEVEN_COLUMNS = 24
 #: The share of it that is believed. The rest is chance, and the pair's own association, which
 #: also makes their squares agree. benchmarks/constants.py varies it.
 _UNEVEN_SHARE = 0.7
+#: A measurement may be the same in all of a subject's samples. Whitening takes it to have this
+#: share of its variance along every direction, so as not to magnify nothing.
+_LEAST_MEASURED = 0.1
+#: So many of the table's components stand in for a blank in the environment.
+_STAND_INS = 6
 
 
 class Adjusted(NamedTuple):
@@ -36,19 +46,24 @@ class Adjusted(NamedTuple):
     noise_growth: Floats
     #: The degrees of freedom that are left.
     freedom: float
+    #: Adjusts other columns, such as metadata, as a typical feature was adjusted.
+    alike: Callable[[Floats], Floats]
 
 
 class Adjustment:
     """Columns that are regressed out, and the whitening of related samples.
 
-    The columns are the covariates, the groups' means, depth, and any structure that was found.
+    The columns are the covariates, the groups' means, the environment, depth, and any structure
+    that was found.
     """
 
     def __init__(self, data: Data, settings: Adjusting, workers: Workers | None = None) -> None:
         self.data, self.settings, self.workers = data, settings, workers or Workers()
         design = data.design
-        #: Orthonormal columns for the intercept, which is first, the covariates and the groups.
-        self.named = basis(np.column_stack([design.covariates, design.group_indicators()]))
+        self._environment = [self.columns_for(own) for own in data.environment]
+        #: Orthonormal columns for the intercept, which is first, the covariates, the groups and
+        #: the environment.
+        self.named = self._named(self._environment)
         #: The numbers of the blocks whose depth is taken out.
         self.deep_blocks = [
             number
@@ -62,8 +77,35 @@ class Adjustment:
         self.structure = Structure(self.named)
         if settings.seeks_structure:
             scores, noise = self.searched_scores, self.scores.noise[self._commonest]
-            depth = self._with_depth(self.named)
+            depth = self._with_depth(self.named[:, :1])
             self.structure = find_structure(scores, noise, self.named, depth, design, settings)
+
+    def _named(self, environment: list[Floats]) -> Floats:
+        design = self.data.design
+        return basis(np.column_stack([design.covariates, design.group_indicators(), *environment]))
+
+    def columns_for(self, variable: Variable) -> Floats:
+        """What to condition on, so that its blanks lose no sample."""
+        if variable.known.all():
+            return variable.columns
+        return np.column_stack([variable.columns, variable.for_blanks(self._leading)])
+
+    @cached_property
+    def _leading(self) -> Floats:
+        scores = self.searched_scores
+        count = min(_STAND_INS, len(scores) // 10)
+        return basis(scores @ components(scores - scores.mean(axis=0), max(count, 1)).loadings)
+
+    def without(self, *numbers: int) -> "Adjustment":
+        """With the same structure, and these environment nodes left in the data."""
+        other, columns = copy(self), list(self._environment)
+        for number in numbers:
+            columns[number] = columns[number][:, self.data.environment[number].columns.shape[1] :]
+        other.named = self._named(columns)
+        span = basis(np.column_stack([other.named, *self.structure.added]))
+        other.structure = replace(self.structure, columns=span)
+        vars(other).pop("_span", None)
+        return other
 
     @cached_property
     def scores(self) -> Scores:
@@ -71,8 +113,8 @@ class Adjustment:
 
     @cached_property
     def _commonest(self) -> Ints:
-        order = np.argsort(-(self.data.counts > 0).sum(axis=0), kind="stable")
-        return np.sort(order[:_MOST_SEARCHED])
+        order = np.argsort(-self.data.n_present, kind="stable")
+        return np.sort(order[~self.data.measured[order]][:_MOST_SEARCHED])
 
     @property
     def searched_scores(self) -> Floats:
@@ -92,7 +134,7 @@ class Adjustment:
 
         Groups do not count, since a permutation test must judge mixed and real groups alike.
         """
-        covariates = self.data.design.covariates
+        covariates = np.column_stack([self.data.design.covariates, *self._environment])
         if not (self.structure.is_empty and covariates.size):
             return self.structure.is_empty
         span, scores = basis(covariates), self.searched_scores
@@ -134,15 +176,57 @@ class Adjustment:
         for features, expected in self._expected_effects if self.dominant.any() else ():
             own = values[:, features] - log_ratios * expected
             adjusted[:, features] = residuals(own, self.structure.columns)
-        noise = before = values.var(axis=0) + 1e-12
-        rows, span = float(len(values)), self._span
+        for features, known in self._partly_known:
+            rows = np.flatnonzero(known)[:, None], features
+            adjusted[:, features] = 0.0
+            adjusted[rows] = residuals(values[rows], basis(self._span[known]))
+        noise = self.scores.noise if self.structure.stages else np.zeros(values.shape[1])
+        least = _LEAST_MEASURED * self.data.measured
+        return self._whitened(adjusted, values.var(axis=0), noise, least)
+
+    def outside(self, values: Floats) -> Adjusted:
+        """The same for columns that are no features, and may vary only between subjects."""
+        floor = np.full(values.shape[1], _LEAST_MEASURED)
+        return self._whitened(residuals(values, self._span), values.var(axis=0), floor, floor)
+
+    @cached_property
+    def _partly_known(self) -> list[tuple[Ints, Bools]]:
+        """Measurements with the same blanks, and the samples in which they are known."""
+        measured = np.flatnonzero(self.data.measured)
+        known = np.hstack(
+            [np.empty((self.data.n_samples, 0), dtype=bool)]
+            + [
+                ~np.isnan(block.counts)
+                for block in self.data.blocks
+                if not block.kind.is_composition
+            ]
+        )
+        sets: dict[bytes, list[int]] = {}
+        for place in np.flatnonzero(~known.all(axis=0)).tolist():
+            sets.setdefault(known[:, place].tobytes(), []).append(place)
+        return [(measured[own], known[:, own[0]]) for own in sets.values()]
+
+    def _whitened(
+        self, adjusted: Floats, before: Floats, noise_share: Floats, least: Floats
+    ) -> Adjusted:
+        noise = before = before + 1e-12
+        share = noise_share + 1e-12
+        rows, span, steps = float(len(adjusted)), self._span, []
         for stage in self.structure.stages:
-            share = self.scores.noise + 1e-12
-            adjusted, span, grown, worth = stage.whiten(adjusted, share * noise, span)
+            adjusted, span, grown, worth, step = stage.whiten(
+                adjusted, share * noise, span, least * before
+            )
             adjusted -= adjusted.mean(axis=0)
             noise, rows = grown / share, rows * worth
+            steps.append(step)
+
+        def alike(columns: Floats) -> Floats:
+            left = residuals(reduce(lambda own, step: step(own), steps, columns), span)
+            # What is left of a column that was taken out already is rounding error.
+            return left * (left.std(axis=0) > 1e-6 * columns.std(axis=0))
+
         growth = noise / (adjusted.var(axis=0) + 1e-12 * before)
-        return Adjusted(adjusted, growth, rows - self._span.shape[1])
+        return Adjusted(adjusted, growth, rows - self._span.shape[1], alike)
 
     def clr(self, logs: Floats) -> Adjusted:
         """Adjusted centred log-ratios."""
@@ -168,8 +252,42 @@ class Adjustment:
         Two features that vary only in the same habitat, or the same weeks, have fewer samples to
         agree in by chance. The variance of their correlation is one plus their rows' product.
         """
-        if self.is_slight:
+        parts = [np.empty((values.shape[1], 0)), *self._uneven_measurements(values)]
+        if not self.is_slight:
+            parts.append(self._uneven_squares(values))
+        return np.ascontiguousarray(np.hstack(parts))
+
+    def _uneven_measurements(self, values: Floats) -> Iterator[Floats]:
+        """From blanks in the same samples, and from varying only between subjects."""
+        measured = self.data.measured
+        if self._partly_known:
+            weights = np.array([known / known.mean() - 1 for _, known in self._partly_known])
+            vectors, sizes, _ = np.linalg.svd(weights / len(values) ** 0.5, full_matrices=False)
+            part = np.zeros((len(measured), min(len(sizes), _UNEVEN_COLUMNS)))
+            for (features, _), row in zip(self._partly_known, vectors * sizes):
+                part[features] = row[:_UNEVEN_COLUMNS]
+            yield part
+        if measured.any():
+            yield self.profiles(values)
+
+    def profiles(self, values: Floats) -> Floats:
+        """A row for each adjusted column: how much more of it lies between subjects than is usual.
+
+        No whitening can spread out what is the same in all of a subject's samples. The variance
+        of a correlation grows by the product of two rows.
+        """
+        units, n = self.sampler.units, len(values)
+        sizes = np.bincount(units)
+        if not (self.structure.stages and len(sizes) < n):
             return np.empty((values.shape[1], 0))
+        means = sparse.csr_matrix((sizes[units] ** -0.5, (units, np.arange(n))))
+        expected = max(len(sizes) - ((means @ self._span) ** 2).sum(), 1) / (
+            n - self._span.shape[1]
+        )
+        between = ((means @ values) ** 2).sum(axis=0) / ((values**2).sum(axis=0) + 1e-12)
+        return ((between - expected) / np.sqrt(expected * max(1 - expected, 1 / n)))[:, None]
+
+    def _uneven_squares(self, values: Floats) -> Floats:
         squares = values**2
         squares = squares / (squares.mean(axis=0) + 1e-12) - 1
         left = residuals(squares, self._span)
@@ -177,4 +295,4 @@ class Adjustment:
         parts = np.vstack([self._span.T @ squares, *slow]).T * np.sqrt(_UNEVEN_SHARE / len(values))
         if parts.shape[1] > _UNEVEN_COLUMNS:
             parts = parts @ components(parts, _UNEVEN_COLUMNS).loadings
-        return np.ascontiguousarray(parts)
+        return parts

@@ -18,9 +18,12 @@ def usual_size(n_samples: int) -> int:
     return int(max(min(n_samples**0.25, n_samples / SAMPLES_PER_COLUMN), 1))
 
 
-def curve(values: Floats, size: int) -> Floats:
-    """Up to `size` columns: a line, a parabola, or a cubic spline with knots at quantiles."""
-    distinct = np.unique(values)
+def curve(values: Floats, size: int, among: Floats | None = None) -> Floats:
+    """Up to `size` columns: a line, a parabola, or a cubic spline with knots at quantiles.
+
+    The knots are those of the values themselves, or of the ones that they lie `among`.
+    """
+    distinct = np.unique(values if among is None else among)
     size = min(size, len(distinct) - 1)
     if size <= 1:
         return values[:, None]

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.prepare.variables import Variable, measured_scores
 from q2_micronet.settings.methods import Kind
 
 MIN_SAMPLES = 10
@@ -16,7 +17,7 @@ MIN_FEATURES = 3
 
 @dataclass(frozen=True)
 class Block:
-    """The kept features of one table, which are one composition."""
+    """The kept features of one table, which are one composition; or the measurements."""
 
     kind: Kind
     #: Samples by features, in reads or in what stands for one read.
@@ -27,10 +28,17 @@ class Block:
     @property
     def reveals_depth(self) -> bool:
         """Proportions without zeros keep no trace of how deeply they were read."""
-        return self.kind.is_whole or not self.counts.all()
+        return self.kind.is_whole or (self.kind.is_composition and not self.counts.all())
+
+    @property
+    def present(self) -> Bools:
+        """A measurement is present where it is above its lowest value, which may be a limit."""
+        return self.counts > (0 if self.kind.is_composition else np.fmin.reduce(self.counts))
 
     def logs(self, pseudocount: float, zero_replacement: str = "pseudocount") -> Floats:
-        """Logarithms of the counts, with their zeros replaced."""
+        """Logarithms of the counts, with their zeros replaced. Measurements get normal scores."""
+        if not self.kind.is_composition:
+            return measured_scores(self.counts)
         if zero_replacement == "multiplicative":
             return np.log(_bayesian_multiplicative(self.counts))
         if self.kind.is_whole:
@@ -83,6 +91,8 @@ class Design:
 class Data:
     blocks: tuple[Block, ...]
     design: Design
+    #: Nodes that are conditioned on, as covariates are.
+    environment: tuple[Variable, ...] = ()
 
     @cached_property
     def counts(self) -> Floats:
@@ -93,6 +103,19 @@ class Data:
     def domain(self) -> Ints:
         """Each feature's block."""
         return np.repeat(np.arange(len(self.blocks)), [b.counts.shape[1] for b in self.blocks])
+
+    @cached_property
+    def measured(self) -> Bools:
+        """Per feature: whether it is a measurement."""
+        return np.array([not block.kind.is_composition for block in self.blocks])[self.domain]
+
+    @cached_property
+    def n_present(self) -> Ints:
+        return np.concatenate([block.present.sum(axis=0) for block in self.blocks])
+
+    @property
+    def n_nodes(self) -> int:
+        return self.n_features + len(self.environment)
 
     @property
     def n_samples(self) -> int:
@@ -110,15 +133,17 @@ class Data:
         return zip(self.blocks, self.domains())
 
     def indicators(self) -> Floats:
-        """Features by blocks: one where the feature is of that block."""
-        return np.eye(len(self.blocks))[self.domain]
+        """Features by compositions: one where the feature is part of it."""
+        own = [block.kind.is_composition for block in self.blocks]
+        return np.eye(len(own))[self.domain][:, own]
 
     def logs(self, pseudocount: float, zero_replacement: str = "pseudocount") -> Floats:
         return side_by_side([block.logs(pseudocount, zero_replacement) for block in self.blocks])
 
     def samples(self, rows: Ints | Bools) -> "Data":
         blocks = (Block(b.kind, b.counts[rows], b.depth[rows]) for b in self.blocks)
-        return Data(tuple(blocks), self.design.samples(rows))
+        environment = tuple(own.samples(rows) for own in self.environment)
+        return Data(tuple(blocks), self.design.samples(rows), environment)
 
     def features(self, kept: Bools) -> "Data":
         if kept.all():
@@ -126,6 +151,7 @@ class Data:
         blocks = (
             replace(block, counts=block.counts.compress(kept[columns], axis=1))
             for block, columns in self.located()
+            if kept[columns].any()
         )
         return replace(self, blocks=tuple(blocks))
 

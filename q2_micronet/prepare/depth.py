@@ -28,6 +28,8 @@ def response_to_depth(counts: Floats) -> Floats:
 
 def dominant_features(block: Block) -> Bools:
     """Features whose blooms visibly lower the counts of all the others."""
+    if not block.kind.is_composition:
+        return np.zeros(block.counts.shape[1], dtype=bool)
     logs = np.log1p(block.counts)
     log_depth = logs.mean(axis=1) / max(response_to_depth(block.counts).mean(), 1e-9)
     shares = (block.counts / np.maximum(block.depth[:, None], 1)).mean(axis=0)

@@ -11,6 +11,7 @@ from q2_micronet.messages import Note, note
 from q2_micronet.prepare.curves import SAMPLES_PER_COLUMN, curve, usual_size
 from q2_micronet.prepare.data import Block, Design
 from q2_micronet.prepare.metadata import as_labels, as_numbers_or_labels, as_times, column
+from q2_micronet.prepare.variables import Variable
 from q2_micronet.settings.recipe import Recipe
 from q2_micronet.solvers.regression import basis, residuals
 
@@ -105,6 +106,15 @@ def code_design(used: pd.DataFrame, recipe: Recipe) -> tuple[Design, list[Note]]
     covariates = {name: used[COVARIATE + name] for name in recipe.adjusting.covariates}
     coded, notes = _code_covariates(covariates, design)
     return replace(design, covariates=np.column_stack([design.covariates, *coded])), notes
+
+
+def check_room(design: Design, environment: Sequence[Variable]) -> None:
+    n, needed = len(design.groups), sum(own.columns.shape[1] for own in environment)
+    if needed and design.covariates.shape[1] + needed > n - _SPARE_SAMPLES:
+        raise ValueError(
+            f"The environment needs more columns than {n} samples can support. Name fewer, or give "
+            "those that are numbers as measurements."
+        )
 
 
 def _code_covariates(

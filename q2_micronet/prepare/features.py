@@ -1,7 +1,7 @@
 """The third step: choose each table's features, and sum them into nodes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from scipy import sparse
 
 from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.messages import Note, check_printable, counted, listed, note, percent
-from q2_micronet.network import DROPPED_COLUMNS, MEMBER_COLUMNS
+from q2_micronet.network import DROPPED_COLUMNS, MEMBER_COLUMNS, TAXON
 from q2_micronet.prepare import taxonomy
 from q2_micronet.prepare.data import MIN_FEATURES
 from q2_micronet.prepare.inputs import Input
@@ -20,17 +20,19 @@ from q2_micronet.prepare.labels import labels
 class FeatureChoice:
     """Of one table."""
 
+    name: str
+    kind: str
     #: The nodes' IDs and lineages.
     ids: pd.Index
     taxa: list[str]
     #: Each kept feature, and the position of its node.
     features: pd.Index
     nodes: Ints
-    #: Per sample: whether any of its reads are in a node.
-    has_reads: Bools
     #: Rows of dropped.tsv.
     dropped: list[tuple[str, str, str, float, str]]
     notes: list[Note]
+    #: Per sample: whether any of its reads are in a node.
+    has_reads: Bools = field(default_factory=lambda: np.ones(1, dtype=bool))
 
 
 def summed(values: sparse.csr_matrix, columns: Ints, nodes: Ints) -> sparse.csr_matrix:
@@ -69,17 +71,19 @@ def choose_features(own: Input, samples: pd.Index, min_prevalence: float) -> Fea
     members = np.flatnonzero(common[nodes])
     members = members[np.argsort(nodes[members], kind="stable")]
     return FeatureChoice(
+        own.name,
+        TAXON,
         kept,
         list(kept) if own.level else taxonomy.look_up(list(kept), own.taxonomy),
         features[members],
         (np.cumsum(common) - 1)[nodes[members]],
-        kept_reads > 0,
         dropped,
         [
             note("features", f"Dropped {counted(len(lost), 'feature')} {words}", lost)
             for lost, words in messages
             if len(lost)
         ],
+        kept_reads > 0,
     )
 
 
@@ -132,14 +136,15 @@ class Nodes:
     notes: list[Note]
 
 
-def join_nodes(inputs: Sequence[Input], choices: Sequence[FeatureChoice]) -> Nodes:
+def join_nodes(choices: Sequence[FeatureChoice]) -> Nodes:
     ids = pd.Index([id_ for choice in choices for id_ in choice.ids], dtype=object)
     taxa = [taxon for choice in choices for taxon in choice.taxa]
-    tables = [own.name for own, choice in zip(inputs, choices) for _ in choice.taxa]
+    tables = [choice.name for choice in choices for _ in choice.taxa]
     check_printable(taxa, "lineage")
     columns = {"label": labels(list(ids), taxa), "taxon": taxa}
     notes = [own for choice in choices for own in choice.notes]
-    if len(inputs) > 1:
+    columns["kind"] = [choice.kind for choice in choices for _ in choice.taxa]
+    if len(choices) > 1:
         columns["domain"] = tables
     if (shared := ids.duplicated(keep=False)).any():
         message = "Some feature IDs occur in several tables, so they start with their table's name."

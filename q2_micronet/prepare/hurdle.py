@@ -5,6 +5,7 @@ from scipy import sparse
 
 from q2_micronet.arrays import Floats, Ints
 from q2_micronet.prepare.adjustment import Adjustment
+from q2_micronet.prepare.data import Block
 from q2_micronet.prepare.depth import depth_columns
 from q2_micronet.prepare.log_ratios import zero_preserving_clr
 from q2_micronet.solvers.hurdle import Response
@@ -31,10 +32,10 @@ class HurdleDesign:
         self.adjust_depth = adjustment.settings.adjust_depth
         self.added_variance = _READING_NOISE if reading_noise else 1e-6
         #: Features by samples, as is `values`.
-        self.present = np.ascontiguousarray(data.counts.T > 0)
+        self.present = np.ascontiguousarray(((data.counts > 0) | data.measured).T)
         self.values = np.zeros(self.present.shape)
         self.n_present = self.present.sum(axis=1)
-        self.baselines = [self._fill_values(block.counts, own) for block, own in data.located()]
+        self.baselines = [self._fill_values(block, own) for block, own in data.located()]
         self.richness = np.array([self.present[own].sum(axis=0) for own in data.domains()])
         #: Per feature, the columns that say what the structure alone leads one to expect of it.
         self.expected: list[Floats] = []
@@ -45,9 +46,12 @@ class HurdleDesign:
             )
         self.predictors, self._dense = self._predictors()
 
-    def _fill_values(self, counts: Floats, columns: slice) -> Floats:
+    def _fill_values(self, block: Block, columns: slice) -> Floats:
         """Store one table's centred log-ratios; gives each sample's baseline."""
-        present = self.present[columns]
+        counts, present = block.counts, self.present[columns]
+        if not block.kind.is_composition:  # Measurements are present throughout.
+            self.values[columns] = block.logs(0.0).T
+            return np.zeros(len(counts))
         values = zero_preserving_clr(sparse.csr_matrix(counts)).T.toarray()
         baseline = np.log(np.maximum(counts, 1e-300)).max(axis=1) * present.any(axis=0)
         baseline -= np.where(present, values, -np.inf).max(axis=0, initial=0.0)
@@ -104,6 +108,7 @@ class HurdleDesign:
         if self.adjust_depth:
             others = self.richness[self.domain[features]] - v
             shift = y / np.maximum(others, 1)  # how far each response moved its samples' baseline
+            shift[self.adjustment.data.measured[features]] = 0.0
             y = y + shift
         span = self.adjustment.named[:, :1] if self.expected else self.adjustment.named
         fixed = [np.broadcast_to(row, v.shape) for row in span.T]

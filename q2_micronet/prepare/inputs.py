@@ -10,6 +10,7 @@ from scipy import sparse
 
 from q2_micronet.arrays import Bools
 from q2_micronet.messages import Note, counted, listed, note
+from q2_micronet.network import ENVIRONMENT, MEASUREMENT
 from q2_micronet.prepare import taxonomy
 from q2_micronet.prepare.markers import read_apart
 from q2_micronet.prepare.nesting import redundant_rows
@@ -100,8 +101,11 @@ def _names(keys: list[str], settings: Preparation) -> list[str]:
             f"table_names has {counted(len(names), 'name')} for {counted(len(keys) + 1, 'table')}. "
             "Give one for each, the main table's first."
         )
-    if len(set(names) - {""}) < len(names):
-        raise ValueError(f"The tables are named {listed(names)}. Give each a name of its own.")
+    if len(set(names) - {"", ENVIRONMENT, MEASUREMENT}) < len(names):
+        raise ValueError(
+            f"The tables are named {listed(names)}. Give each a name of its own, and "
+            f"neither {ENVIRONMENT!r} nor {MEASUREMENT!r}."
+        )
     return names
 
 

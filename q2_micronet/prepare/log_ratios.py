@@ -23,6 +23,7 @@ def zero_preserving_clr(counts: sparse.csr_matrix) -> sparse.csr_matrix:
 def centre_domains(values: Floats, data: Data) -> Floats:
     """Subtract each sample's mean within each table: the clr, if the values are logarithms."""
     centred = values.copy()
-    for columns in data.domains():
-        centred[:, columns] -= values[:, columns].mean(axis=1, keepdims=True)
+    for block, columns in data.located():
+        if block.kind.is_composition:
+            centred[:, columns] -= values[:, columns].mean(axis=1, keepdims=True)
     return centred

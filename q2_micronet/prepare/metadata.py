@@ -13,6 +13,7 @@ _BLANK = (
     r"|missing\b.*|not[ _](?:collected|provided|applicable|available|measured|recorded|determined)"
     r"|[-.?]*)"
 )
+_BELOW_LIMIT = r"<.*|b\.?d\.?l\.?|b?l?lo[dq]|below\b.*|not[ _]detected"
 #: A column that holds more distinct numbers than this is not meant as categories.
 _MOST_CATEGORIES = 10
 
@@ -88,6 +89,22 @@ def as_numbers_or_labels(values: pd.Series) -> pd.Series:
             "number with a decimal point, or leave it blank."
         )
     return labels
+
+
+def as_quantities(values: pd.Series) -> pd.Series:
+    """For a node or an explanation: as `as_numbers_or_labels`, but dates are days, and whatever is
+    below a limit of detection ties for the lowest value."""
+    if pd.api.types.is_numeric_dtype(values) or not values.count():
+        return values.astype(float)
+    text = as_labels(values).str.strip()
+    known = text.dropna()
+    if known.str.match(_ISO_START).all():
+        return as_times(known).reindex(values.index)
+    low = text.str.fullmatch(_BELOW_LIMIT, case=False, na=False)
+    numbers = pd.to_numeric(_with_blanks(text.mask(low)), errors="coerce")
+    if low.any() and numbers.count() == _with_blanks(text.mask(low)).count() > 0:
+        return numbers.mask(low, np.nextafter(numbers.min(), -np.inf))
+    return as_numbers_or_labels(values)
 
 
 def as_labels(values: pd.Series) -> pd.Series:

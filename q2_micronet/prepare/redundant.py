@@ -8,6 +8,7 @@ from scipy.special import chdtr
 
 from q2_micronet.arrays import Bools, Floats, Ints, generator
 from q2_micronet.prepare.data import Block, Data
+from q2_micronet.prepare.variables import measured_scores
 
 #: Pairs are looked at closely if their root counts, at unit length, are about this near. That is
 #: judged along a few random directions, which spares a matrix of all pairs.
@@ -31,12 +32,13 @@ class Redundancy:
     def of(cls, data: Data, in_any_group: bool, find_noise: bool) -> "Redundancy":
         groups = data.design.groups
         sides = [groups == own for own in np.unique(groups)] if in_any_group else [slice(None)]
-        constant = np.any([np.ptp(data.counts[side], axis=0) == 0 for side in sides], axis=0)
+        constant = np.any([_is_constant(data.counts[side]) for side in sides], axis=0)
         noise = np.concatenate([_only_noise(block) for block in data.blocks]) & find_noise
         original = np.arange(data.n_features)
         for block, columns in data.located():
             own = np.flatnonzero(~(constant | noise)[columns])
-            original[columns.start + own] = columns.start + own[_originals(block.counts, own)]
+            find = _originals if block.kind.is_composition else _first_with_the_same_ranks
+            original[columns.start + own] = columns.start + own[find(block.counts, own)]
         return cls(constant, noise & ~constant, original)
 
     @property
@@ -58,13 +60,24 @@ class Redundancy:
         return data.features(self.used)
 
 
+def _is_constant(values: Floats) -> Bools:
+    """Blanks do not count."""
+    return ~(np.fmax.reduce(values) > np.fmin.reduce(values))
+
+
+def _first_with_the_same_ranks(values: Floats, features: Ints) -> Ints:
+    scores = measured_scores(values[:, features])
+    _, first, own = np.unique(scores, return_index=True, return_inverse=True, axis=1)
+    return first[own.ravel()]
+
+
 def _only_noise(block: Block) -> Bools:
     """Poisson counts have a variance equal to their mean, with a standard error of sqrt(2 / n)."""
     n, means = len(block.counts), block.counts.mean(axis=0)
     variances = np.einsum("ij,ij->j", block.counts, block.counts) / n - means**2
     quiet = variances <= means * (1 + 2 * (2 / n) ** 0.5)
     # Where most features are so, the table holds presences and not reads.
-    return quiet & (quiet.mean() < 0.5)
+    return quiet & (quiet.mean() < 0.5) & block.kind.is_composition
 
 
 def _originals(counts: Floats, features: Ints) -> Ints:

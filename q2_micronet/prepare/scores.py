@@ -31,6 +31,10 @@ def normal_scores(data: Data, workers: Workers) -> Scores:
     """
     parts = []
     for block in data.blocks:
+        if not block.kind.is_composition:
+            ones = np.ones(block.counts.shape[1])
+            parts.append(Scores(block.logs(0.0), 0 * ones, ones))
+            continue
         baseline = block.logs(pseudocount=1.0).mean(axis=1)
         parts += workers.map(partial(_scores, block, baseline), chunks(block.counts.shape[1], 128))
     values, noise, slopes = zip(*parts)

@@ -35,6 +35,8 @@ class Structure:
 
     #: Orthonormal columns to regress out: the named ones, and those that were found.
     columns: Floats
+    #: Those that were found, as they are.
+    added: tuple[Floats, ...] = ()
     #: The whitenings to apply in turn, and how much each lowers the variance of a correlation.
     stages: list[Relatedness] = field(default_factory=list)
     inflation: float = 1.0
@@ -54,13 +56,18 @@ class Structure:
 class _View:
     """Standardised scores, without some columns and without depth."""
 
-    def __init__(self, scores: Floats, columns: Floats, depth: Floats) -> None:
-        self._scores, self.columns, self._depth = scores, columns, depth
+    def __init__(self, scores: Floats, columns: Floats, depth: Floats, *added: Floats) -> None:
+        self._scores, self.columns, self._depth, self.added = scores, columns, depth, added
         self.span = basis(np.column_stack([columns, depth]))
         self.values = residuals(scores, self.span)
 
     def without(self, more: Floats) -> "_View":
-        return _View(self._scores, basis(np.column_stack([self.columns, more])), self._depth)
+        columns = basis(np.column_stack([self.columns, more]))
+        return _View(self._scores, columns, self._depth, *self.added, more)
+
+    def with_named(self) -> "_View":
+        """The same, with the named columns left in."""
+        return _View(self._scores, basis(np.hstack([self.columns[:, :1], *self.added])), self._depth)
 
     @cached_property
     def leading(self) -> places.Components:
@@ -86,7 +93,7 @@ def find_structure(
         view = _without_factors(view, found, settings.hidden_factors)
     elif searching and settings.hidden_factors is None:
         view = _without_places(view, found)
-    found.columns = view.columns
+    found.columns, found.added = view.columns, view.added
     _find_related(view, found, noise, design, searching)
     return found
 
@@ -133,6 +140,10 @@ def _find_related(
         found.worth *= whitened.worth
         return True
 
+    def inflation_by(relatives: Relatives | None) -> float:
+        stage = relatives and relatives.relatedness()
+        return stage.inflation(left.values) if stage else 0.0
+
     # Whitening mixes a set's samples, so a subject's samples in different groups are kept apart.
     whiten(by_design(design.subjects * (design.groups.max() + 1) + design.groups, design.times), 0)
     # Once relatives are known to be there, a second look finds the broad likenesses too, such as
@@ -143,6 +154,11 @@ def _find_related(
             leading = places.components(compared, _COMPONENTS) if found.stages else view.leading
             compared = places.flattened(compared, leading, _FLATTENED)
         relatives = find_relatives(compared, design.groups)
+        if flatten and not found.stages and found.columns.shape[1] > (whole := view.with_named()).columns.shape[1]:
+            # Taking out a subject's age or sex makes subjects unlike each other, which hides that
+            # their own samples are alike.
+            other = find_relatives(places.flattened(whole.values, whole.leading, _FLATTENED), design.groups)
+            relatives = max(relatives, other, key=inflation_by)
         if not (relatives and whiten(relatives.relatedness(), _LEAST_INFLATION)):
             break
         found.relatives = found.relatives or relatives

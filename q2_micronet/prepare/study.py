@@ -12,19 +12,26 @@ import pandas as pd
 
 from q2_micronet.arrays import Floats
 from q2_micronet.messages import Note, note
-from q2_micronet.network import NODE_ID, SAMPLE_ID, Inventory
+from q2_micronet.network import ENVIRONMENT, MEASUREMENT, NODE_ID, SAMPLE_ID, Inventory
 from q2_micronet.prepare.adjustment import Adjustment
-from q2_micronet.prepare.data import Block, Data, side_by_side
-from q2_micronet.prepare.design import code_design, design_values, with_names_as_categories
+from q2_micronet.prepare.data import Block, Data
+from q2_micronet.prepare.design import (
+    check_room,
+    code_design,
+    design_values,
+    with_names_as_categories,
+)
 from q2_micronet.prepare.features import choose_features, join_nodes, summed
 from q2_micronet.prepare.findings import findings
 from q2_micronet.prepare.inputs import Input
 from q2_micronet.prepare.limits import check_size
+from q2_micronet.prepare.measured import measured_nodes
 from q2_micronet.prepare.metadata import rows_for
 from q2_micronet.prepare.sampler import Sampler
 from q2_micronet.prepare.samples import SampleChoice
 from q2_micronet.prepare.scale import Scale
 from q2_micronet.prepare.tables import Table
+from q2_micronet.prepare.variables import Variable
 from q2_micronet.record import Origin, Record, Source, StructureSummary
 from q2_micronet.settings.methods import Kind
 from q2_micronet.settings.recipe import Recipe
@@ -79,7 +86,12 @@ class Study:
         )
 
 
-def prepare(inputs: Sequence[Input], metadata: pd.DataFrame | None, recipe: Recipe) -> Study:
+def prepare(
+    inputs: Sequence[Input],
+    metadata: pd.DataFrame | None,
+    recipe: Recipe,
+    measurements: pd.DataFrame | None = None,
+) -> Study:
     samples = SampleChoice(inputs, recipe.preparation)
     if recipe.contrast:
         recipe = replace(recipe, contrast=samples.keep_groups(metadata, recipe.contrast))
@@ -89,19 +101,21 @@ def prepare(inputs: Sequence[Input], metadata: pd.DataFrame | None, recipe: Reci
 
     least = recipe.preparation.min_prevalence
     choices = [choose_features(own, samples.kept, least) for own in inputs]
-    check_size(len(samples.kept), sum(len(choice.ids) for choice in choices), recipe.method)
     empty = ~np.all([choice.has_reads for choice in choices], axis=0)
     samples.drop(empty, "with no reads in the features that were kept")
     samples.check_enough()
-    nodes = join_nodes(inputs, choices)
+    measured = list(measured_nodes(measurements, metadata, samples.kept, recipe))
+    choices += [own.choice() for own in measured]
+    check_size(len(samples.kept), sum(len(choice.ids) for choice in choices), recipe.method)
+    nodes = join_nodes(choices)
 
     sources = {Source(o.name, o.digest, o.level, o.scale.kind.value): o.table for o in inputs}
     reading = {name: values for own in inputs for name, values in _reading(own, samples.kept)}
     blocks = _blocks(sources, Inventory(samples.table(reading), members=nodes.members))
     values, naming = with_names_as_categories(design_values(metadata, samples.kept, recipe), blocks)
+    values |= {name: column for own in measured for name, column in own.stored().items()}
     inventory = Inventory(samples.table(values | reading), nodes.dropped, nodes.members)
-    design, design_notes = code_design(inventory.used, recipe)
-    data = Data(blocks, design)
+    data, design_notes = _data(blocks, inventory, recipe)
     if recipe.contrast and Sampler.of(data.design).log_relabellings == 0:
         raise ValueError(
             f"The strata in {recipe.contrast.strata_column!r} coincide with the groups, so no "
@@ -122,7 +136,21 @@ def prepare(inputs: Sequence[Input], metadata: pd.DataFrame | None, recipe: Reci
 
 def restore(tables: Mapping[Source, Table], inventory: Inventory, recipe: Recipe) -> Data:
     """The data, with nodes in the order of `inventory.members`."""
-    return Data(_blocks(tables, inventory), code_design(inventory.used, recipe)[0])
+    return _data(_blocks(tables, inventory), inventory, recipe)[0]
+
+
+def _data(
+    blocks: tuple[Block, ...], inventory: Inventory, recipe: Recipe
+) -> tuple[Data, list[Note]]:
+    """The tables' blocks, with all that samples.tsv holds; and notes on the design."""
+    used = inventory.used
+    design, notes = code_design(used, recipe)
+    if (measured := used.filter(regex=f"^{MEASUREMENT}:").to_numpy(dtype=float)).size:
+        blocks = (*blocks, Block(Kind.MEASUREMENTS, measured, np.ones(len(used))))
+    names = recipe.adjusting.environment
+    environment = tuple(Variable.of(used[f"{ENVIRONMENT}:{name}"]) for name in names)
+    check_room(design, environment)
+    return Data(blocks, design, environment), notes
 
 
 def _reading(own: Input, samples: pd.Index) -> Iterator[tuple[str, pd.Series]]:
@@ -152,8 +180,17 @@ def _blocks(tables: Mapping[Source, Table], inventory: Inventory) -> tuple[Block
 
 def abundances(data: Data) -> dict[str, Floats]:
     """The node columns that describe these samples."""
-    shares = side_by_side([block.counts / block.depth[:, None] for block in data.blocks])
-    return {"prevalence": (data.counts > 0).mean(axis=0), "mean_abundance": shares.mean(axis=0)}
+    prevalence, abundance = [], []
+    for block in data.blocks:
+        counted = block.kind.is_composition
+        prevalence.append((block.present if counted else ~np.isnan(block.counts)).mean(axis=0))
+        abundance.append(
+            1 / block.depth @ block.counts / data.n_samples * (1 if counted else np.nan)
+        )
+    return {
+        "prevalence": np.r_[(*prevalence, [own.known.mean() for own in data.environment])],
+        "mean_abundance": np.r_[(*abundance, [np.nan] * len(data.environment))],
+    }
 
 
 def _check_kind(own: Input, recipe: Recipe) -> list[Note]:

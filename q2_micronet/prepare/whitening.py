@@ -34,6 +34,8 @@ class Whitened(NamedTuple):
     noise: Floats
     #: The number of independent rows that the values are worth, as a share of their rows.
     worth: float
+    #: Whitens any columns as a typical feature is whitened.
+    alike: Callable[[Floats], Floats] = np.asarray
 
 
 @dataclass(frozen=True)
@@ -88,9 +90,11 @@ class Relatedness:
             shares *= np.sqrt(patterns @ (squares * inverse**2) / (patterns @ (counts * inverse)))
         return patterns.T @ shares
 
-    def whiten(self, values: Floats, noise: Floats, columns: Floats) -> Whitened:
+    def whiten(
+        self, values: Floats, noise: Floats, columns: Floats, least: Floats | float = 0.0
+    ) -> Whitened:
         """Each feature keeps its variance. `noise` is the part of it that reading alone gives,
-        and `columns` are regressed out.
+        and `columns` are regressed out. No direction counts as having less variance than `least`.
 
         Technical replicates differ by little but noise. Whitening would make those differences
         as loud as the rest, so each direction is weighted by the share of it that is not noise.
@@ -102,7 +106,7 @@ class Relatedness:
             np.bincount(classes) / len(classes),
         )
         for _ in range(2):
-            variances = self._variances(rotated)
+            variances = np.maximum(self._variances(rotated), least)
             signal = (np.maximum(variances - noise, 0) / variances).mean(axis=1) + 1e-9
             signal /= shares @ signal
             gains = signal[:, None] * (shares @ variances) / variances
@@ -112,11 +116,17 @@ class Relatedness:
             slopes = np.linalg.solve(np.tensordot(gains.T, grams, 1), pulls)[..., 0]
             rotated = rotated - turned @ slopes.T
         roots = np.sqrt(gains)[classes]
+        typical = roots.mean(axis=1, keepdims=True)
+
+        def alike(others: Floats) -> Floats:
+            return self._rotated(self._rotated(others) * typical, back=True)
+
         return Whitened(
             self._rotated(rotated * roots, back=True),
-            basis(self._rotated(turned * roots.mean(axis=1, keepdims=True), back=True)),
+            basis(alike(columns)),
             noise * (shares @ gains),
             1 / (shares @ signal**2),
+            alike,
         )
 
     def slow_parts(self, values: Floats) -> Floats:

@@ -17,12 +17,13 @@ def with_taxonomy(network: Network, taxonomy: pd.Series | None) -> Network:
     origin = network.record.origin
     collapsed = are_lineages(ids) or any(own.level for own in (origin.sources if origin else ()))
     if collapsed:
-        own = own.mask(own == "", network.nodes.index.to_series())
+        own = own.mask((own == "") & network.is_taxon, network.nodes.index.to_series())
     taxa = list(own)
     if taxonomy is not None:
         if collapsed or "domain" in network.nodes:
             taxonomy = pd.concat([own[own != ""], taxonomy])  # in `look_up`, the last one wins
-        taxa = look_up(ids, taxonomy)
+        others = pd.Series("", network.nodes.index[~network.is_taxon], dtype=object)
+        taxa = look_up(ids, pd.concat([taxonomy, others]))
     if taxa == list(network.nodes["taxon"]):
         return network
     return network.but(nodes=network.nodes.assign(taxon=taxa, label=labels(ids, taxa)))

@@ -3,7 +3,17 @@
 from dataclasses import dataclass
 
 from q2_micronet.settings.methods import Differential, PartialCorrelation, Tested
-from q2_micronet.settings.rules import COUNT, RATE, SHARE, Number, Settings, one_of, setting
+from q2_micronet.settings.rules import (
+    COUNT,
+    COUNT_OR_ZERO,
+    FLAG,
+    RATE,
+    SHARE,
+    Number,
+    Settings,
+    one_of,
+    setting,
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,16 @@ class EdgeFilter(Settings):
     min_stability: float = setting(0.0, SHARE)
     min_weight: float = setting(0.0, SHARE)
     sign: str = one_of("both", "positive", "negative")
+    max_q_value: float = setting(1.0, SHARE)
+    between_domains: bool = setting(False, FLAG)
+    #: How many nodes were chosen, if any were.
+    n_nodes: int | None = setting(None, COUNT_OR_ZERO)
+    ends: str = one_of("both", "either")
+
+    @property
+    def goes_by_weight(self) -> bool:
+        """Whether weights alone say which edges pass."""
+        return self == EdgeFilter(min_weight=self.min_weight, sign=self.sign)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,12 @@ class Kind(Enum):
     #: Proportions, or counts on any other scale, from which the reads could be worked out.
     RECOVERED_COUNTS = "rescaled counts"
     PROPORTIONS = "proportions"
+    #: On any scale, with NaN for a blank.
+    MEASUREMENTS = "measurements"
+
+    @property
+    def is_composition(self) -> bool:
+        return self is not Kind.MEASUREMENTS
 
     @property
     def is_whole(self) -> bool:
@@ -44,7 +50,9 @@ class Method(Settings):
     max_features: ClassVar[int]
     #: Peak memory per squared feature, to refuse a table before it exhausts the machine.
     bytes_per_pair: ClassVar[int]
-    takes: ClassVar[frozenset[Kind]] = frozenset(Kind)
+    takes: ClassVar[frozenset[Kind]] = frozenset(Kind) - {Kind.MEASUREMENTS}
+    #: Whether an edge holds with the other features fixed.
+    direct: ClassVar[bool] = True
     two_groups: ClassVar[bool] = False
 
     @classmethod
@@ -88,6 +96,7 @@ class Tested(Method):
 
 @dataclass(frozen=True)
 class Shuffled(Tested):
+    direct = False
     #: Every pair adds to one null distribution, so a few shuffles give many values.
     permutations: int = setting(40, COUNT)
 
@@ -105,7 +114,7 @@ class Hurdle(Penalised):
 
 @dataclass(frozen=True)
 class Cozine(Hurdle):
-    name = "cozine"
+    name, takes = "cozine", frozenset(Kind)
     reading_noise: bool = setting(True, FLAG)
 
 
@@ -123,6 +132,7 @@ class Cdtr(Standardised, Gaussian):
 @dataclass(frozen=True)
 class SpiecEasi(Gaussian):
     name, max_features, bytes_per_pair = "spiec_easi", 8_000, 100
+    takes = frozenset(Kind)
     variant: str = one_of("mb", "glasso")
 
 
@@ -134,6 +144,7 @@ class Gcoda(Gaussian):
 @dataclass(frozen=True)
 class PartialCorrelation(Tested):
     name, max_features, bytes_per_pair = "partial_correlation", 8_000, 110
+    takes = frozenset(Kind)
 
 
 @dataclass(frozen=True)

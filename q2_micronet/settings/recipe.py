@@ -44,6 +44,7 @@ class Adjusting(Settings):
     """What is taken out of the data."""
 
     covariates: tuple[str, ...] = setting((), Names())
+    environment: tuple[str, ...] = setting((), Names())
     subject_column: str | None = None
     time_column: str | None = None
     adjust_depth: bool = setting(True, FLAG)
