@@ -20,7 +20,7 @@ from q2_micronet.workers import Workers
 
 #: The fewest with which a test has level 0.05 exactly; more would change its power, not its level.
 PERMUTATIONS = 19
-SPLITS = ("equal", "1 to 4", "thinned to a third", "means differ")
+SPLITS = ("equal", "1 to 4", "thinned to a third", "means differ", "prevalences differ")
 SCENARIOS = [
     ("simulated", "three times deeper"),
     ("simulated/unchanged", "as stored"),
@@ -49,6 +49,10 @@ def draw(name, split, seed):
         table.loc[second] = rng.binomial(
             counts, np.where(rng.random(table.shape[1]) < 0.2, 0.25, 1)
         )
+    if split == "prevalences differ":
+        # A fifth of the features vanish from half of the samples.
+        lost = (rng.random(table.shape[1]) < 0.2) & (rng.random(counts.shape) < 0.5)
+        table.loc[second] = counts * ~lost
     return table, pd.Series(second, table.index)
 
 
@@ -87,7 +91,7 @@ def main():
         if arguments.only not in (label := ", ".join(scenario)):
             continue
         row = {}
-        for estimator in ("dcdtr", "joint_glasso"):
+        for estimator in ("differential_edges", "dcdtr", "joint_glasso"):
             jobs = [(*scenario, estimator, seed) for seed in range(arguments.runs)]
             row[f"{estimator}: any edge"] = np.mean(in_processes(any_edge, jobs))
         jobs = [(*scenario, seed) for seed in range(arguments.test_runs)]

@@ -53,6 +53,8 @@ def infer_all(
     adjust_structure: bool | None = None,
     hidden_factors: int | None = None,
     group_column: str | None = None,
+    trend_column: str | None = None,
+    study_column: str | None = None,
     reference: str | None = None,
     comparison: str | None = None,
     strata_column: str | None = None,
@@ -97,11 +99,14 @@ def infer_all(
         adjust_structure: Find related samples, separate communities and a dominant gradient in the
             table, and adjust for them. By default, as `adjust_depth`.
         hidden_factors: Take out this many principal components, not communities and gradients.
-        group_column: For two-group estimators, the column that holds the groups.
+        group_column: For estimators that compare groups, the column that holds them.
+        trend_column: For 'differential_edges', a column of numbers in place of groups.
+        study_column: For 'meta_analysis', the column that holds the cohorts.
         reference: The group to compare against.
         comparison: The group of interest.
         strata_column: A column within whose values the groups are shuffled.
-        match_depths: Thin reads until the groups are equally deep. By default, as `adjust_depth`.
+        match_depths: Thin reads until the groups are equally deep, and each feature is equally
+            common in them. By default, as `adjust_depth`.
         pseudocount: Added to each count before logarithms are taken.
         zero_replacement: 'pseudocount' or 'multiplicative'.
         standardise: For D-trace, put features on one scale. By default, as `adjust_depth`.
@@ -121,14 +126,14 @@ def infer_all(
     inputs.append(settings.pop("extra_taxonomies"))
     del settings["metadata"], settings["measurements"], settings["n_threads"], settings["progress"]
     recipe, workers = Recipe.of(**settings), Workers.of(n_threads, progress)
-    if recipe.contrast and not recipe.method.two_groups:
+    if recipe.contrast and not recipe.method.grouped:
         raise ValueError(
-            f"{estimator} does not compare groups. Leave group_column out, or use dcdtr."
+            f"{estimator} does not compare groups. Leave them out, or use differential_edges."
         )
     study = prepare(read_inputs(recipe, *inputs), metadata, recipe, measurements)
     with single_threaded_blas():
         fitted = fit(study.data, study.recipe, workers)
-        return _networks(study.described(fitted.adjustment), fitted)
+        return _networks(study.described(fitted.adjustment, fitted.estimate.adjustments), fitted)
 
 
 def _first(function: Callable[Arguments, list[Network]]) -> Callable[Arguments, Network]:
@@ -154,9 +159,9 @@ def transform(table: biom.Table) -> biom.Table:
 
 def _networks(study: Study, fitted: Fitted) -> list[Network]:
     module, estimate = estimator(study.recipe), fitted.estimate
-    nodes, notes = _set_aside(study, fitted)
-    record = study.record(module.WEIGHT, notes)
-    differential = replace(record, differential=study.recipe.method.two_groups)
+    nodes, notes = fitted.redundancy.marked(study.nodes)
+    record = study.record(module.WEIGHT, [*fitted.notes, *notes])
+    differential = replace(record, differential=study.recipe.method.compares)
     networks = [_network(study, nodes, estimate, differential)]
     for group, own in enumerate(estimate.groups):
         data = study.data.samples(study.data.design.groups == group)
@@ -186,28 +191,6 @@ def rounded(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind != "f":
         return values.astype(object) if values.dtype.kind == "U" else values
     return np.array([float(f"{value:.{_DIGITS}g}") for value in values.tolist()])
-
-
-def _set_aside(study: Study, fitted: Fitted) -> tuple[pd.DataFrame, list[Note]]:
-    """The nodes, with the reason for each that could have no edges; and notes on those."""
-    nodes, aside = study.nodes, fitted.redundancy
-    ids = nodes.index[: study.data.n_features]
-    if aside.used.all():
-        return nodes, fitted.notes
-    where = " of a group" if study.recipe.method.two_groups else ""
-    causes = {
-        f"These features have the same count in every sample{where}, and so no edges.": (
-            aside.constant
-        ),
-        "These features vary no more than the noise of reading does, as those of single reads do, "
-        "and so have no edges.": aside.noise,
-        "These features are a copy or a multiple of another. It stands for them, and they have no "
-        "edges of their own. The node column set_aside names it.": aside.copy,
-    }
-    notes = [note("features", message, ids[own]) for message, own in causes.items() if own.any()]
-    reasons = ["constant", "noise", "copy of " + ids[aside.original]]
-    column = pd.Series(np.select(list(causes.values()), reasons, ""), ids, dtype=object)
-    return nodes.assign(set_aside=column.reindex(nodes.index, fill_value="")), fitted.notes + notes
 
 
 def _cautions(estimate: Estimate, n_samples: int) -> list[Note]:

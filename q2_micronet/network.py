@@ -1,6 +1,6 @@
 """A network: its nodes, its edges, and the record of how it was made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from q2_micronet.arrays import Bools, Ints
+from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.messages import Note
 from q2_micronet.record import Record
 
@@ -20,6 +20,8 @@ DROPPED_COLUMNS = [NODE_ID, "taxon", "table", "prevalence", "reason"]
 MEMBER_COLUMNS = ["node", "table", NODE_ID]
 #: The kinds of node.
 TAXON, ENVIRONMENT, MEASUREMENT = KINDS = "taxon", "environment", "measurement"
+#: These begin the names of the edge columns that each describe one group.
+GROUP_WEIGHT, GROUP_ERROR = "weight_", "se_"
 #: COZINE's two edge columns that trade places when an edge's ends do.
 MIXED_COLUMNS = ("source_presence_target_abundance", "source_abundance_target_presence")
 
@@ -124,6 +126,14 @@ def sample_metadata(network: Network) -> pd.DataFrame:
             "estimator, or the true network of a simulation."
         )
     return network.inventory.used.drop(columns=SAMPLE_COLUMNS[1:]).set_index(SAMPLE_ID)
+
+
+def effect_columns(
+    groups: Sequence[str] | np.ndarray, weights: Floats, errors: Floats
+) -> dict[str, Floats]:
+    """Each group's or cohort's own weight, and its standard error."""
+    parts = {GROUP_WEIGHT: weights, GROUP_ERROR: errors}
+    return {prefix + name: own for prefix, rows in parts.items() for name, own in zip(groups, rows)}
 
 
 def sided_columns(edges: pd.DataFrame) -> list[tuple[str, str]]:

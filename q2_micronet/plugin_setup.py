@@ -3,7 +3,16 @@
 from qiime2.plugin import Plugin
 
 from q2_micronet import __version__
-from q2_micronet.plugin import estimators, networks, pages, pipelines, simulation, steps, types
+from q2_micronet.plugin import (
+    estimators,
+    groups,
+    networks,
+    pages,
+    pipelines,
+    simulation,
+    steps,
+    types,
+)
 
 plugin = Plugin(
     name="micronet",
@@ -18,5 +27,5 @@ plugin = Plugin(
 )
 
 types.register(plugin)
-for part in (estimators, steps, pipelines, networks, pages, simulation):
+for part in (estimators, groups, steps, pipelines, networks, pages, simulation):
     part.ACTIONS.register(plugin)

@@ -137,6 +137,9 @@ class Record:
     differential: bool = False
     reference: str | None = None
     comparison: str | None = None
+    #: Every group or cohort, the reference first; and the column whose classes they are, if any.
+    all_groups: tuple[str, ...] = ()
+    trend: str | None = None
     n_samples: int | None = None
     origin: Origin | None = None
     structure: StructureSummary | None = None
@@ -150,8 +153,8 @@ class Record:
     others: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def groups(self) -> tuple[str, str]:
-        return self.reference or "reference", self.comparison or "comparison"
+    def groups(self) -> tuple[str, ...]:
+        return self.all_groups or (self.reference or "reference", self.comparison or "comparison")
 
     def after(self, step: NoteKind, notes: Iterable[Note], **entries: Any) -> "Record":
         """With one step's entries and notes in place of those from its last run."""

@@ -30,7 +30,7 @@ class Edges(NamedTuple):
 
 class Replicate(NamedTuple):
     number: int
-    #: One network; in a permutation test, the reference's and the comparison's.
+    #: One network; in a permutation test, each group's.
     networks: list[Edges]
     #: Nodes that were constant, or copies of another, in this replicate.
     unused: list[int]

@@ -50,9 +50,7 @@ def permutation_result(net):
         reference_degree=1, comparison_degree=2, difference=1 - p_values, p_value=p_values
     )
     return PermutationTest(
-        reference=net,
-        comparison=list(networks.values())[1],
-        names=tuple(networks),
+        networks=networks,
         statistics=statistics,
         null=pd.DataFrame(random.random((99, 5)), columns=names).assign(modularity=np.nan),
         nodes=nodes.assign(q_value=p_values),

@@ -16,8 +16,8 @@ from q2_micronet.simulation.tables import simulate, simulate_groups
 from q2_micronet.workers import Workers
 
 STRONG = {"graph": "band", "min_strength": 0.7, "max_strength": 1.0}
-SINGLE = [name for name, method in METHODS.items() if not method.two_groups]
-TWO_GROUP = [name for name, method in METHODS.items() if method.two_groups]
+SINGLE = [name for name, method in METHODS.items() if not method.grouped]
+TWO_GROUP = ["dcdtr", "joint_glasso"]
 every_estimator = pytest.mark.parametrize("estimator", METHODS)
 every_single_estimator = pytest.mark.parametrize("estimator", SINGLE)
 
@@ -47,10 +47,16 @@ def study():
     return table.copy(), taxonomy.copy(), groups.to_frame()
 
 
+def grouping(estimator):
+    if METHODS[estimator].compares:
+        return {"group_column": "group", "permutations": 39}
+    return {"study_column": "group"} if METHODS[estimator].grouped else {}
+
+
 def run(estimator, table, metadata=None, **settings):
     """Any estimator; those for two groups get the study's, and few permutations."""
-    if METHODS[estimator].two_groups:
-        settings = {"group_column": "group", "permutations": 39} | settings
+    if METHODS[estimator].grouped:
+        settings = grouping(estimator) | settings
         metadata = study()[2] if metadata is None else metadata
     return infer(table, metadata=metadata, estimator=estimator, **settings)
 

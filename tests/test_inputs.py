@@ -28,6 +28,7 @@ unused_settings = pytest.mark.filterwarnings("ignore:.* does not use permutation
 
 def assert_sound(network):
     for frame in (network.nodes, network.edges):
+        frame = frame.filter(regex="^(?!weight_|se_)")  # blank where a cohort has no such pair
         assert np.isfinite(frame.select_dtypes("number").to_numpy(dtype=float)).all()
     assert network.edges["weight"].abs().between(0, 1).all()
     assert network.nodes["label"].is_unique

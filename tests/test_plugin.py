@@ -9,7 +9,7 @@ from qiime2 import Artifact, Metadata
 from qiime2.sdk import PluginManager
 from qiime2.sdk.usage import ExecutionUsage
 from qiime_cli import table_artifact, taxonomy_artifact
-from studies import SINGLE, study
+from studies import SINGLE, grouping, study
 
 from q2_micronet.analysis.stability import bootstrap
 from q2_micronet.network import Network
@@ -47,7 +47,7 @@ def test_each_estimator_is_cited_and_has_the_librarys_defaults(name):
     offered = {key: own.default for key, own in parameters.items() if own.has_default()}
     offered["variant"] = offered.pop("loss", None) or offered.pop("method", None)
     del offered["n_threads"]
-    groups = {"group_column": "group"} if METHODS[name].two_groups else {}
+    groups = {key: value for key, value in grouping(name).items() if key != "permutations"}
     assert Recipe.of(name, **offered, **groups) == Recipe.of(name, **groups)
     assert ACTIONS[name].citations
     assert all(parameter.has_description() for parameter in parameters.values())

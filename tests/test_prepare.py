@@ -10,8 +10,8 @@ from studies import counts, data_of
 
 from q2_micronet.inference import transform
 from q2_micronet.prepare import taxonomy
-from q2_micronet.prepare.depth import match_depths
 from q2_micronet.prepare.labels import labels
+from q2_micronet.prepare.levelling import match_depths
 
 
 @pytest.mark.parametrize(

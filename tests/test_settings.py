@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from studies import run, study
+from studies import grouping, run, study
 
 import q2_micronet
 from q2_micronet import bootstrap, filter_edges, infer, simulate, topology
@@ -69,7 +69,7 @@ def test_a_recipe_lists_only_what_its_method_used():
 
 @pytest.mark.parametrize("estimator", METHODS)
 def test_a_recipe_is_restored_as_it_was(estimator):
-    recipe = Recipe.of(estimator, group_column="g", covariates=["age"], adjust_depth=False)
+    recipe = Recipe.of(estimator, **grouping(estimator), covariates=["age"], adjust_depth=False)
     assert Recipe.restored(recipe.used()) == recipe
     assert recipe.used().keys() <= inspect.signature(infer).parameters.keys()
 

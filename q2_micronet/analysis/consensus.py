@@ -42,14 +42,21 @@ def consensus(networks: dict[str, Network], min_votes: int | None = None) -> Net
     agrees = signs.mul(majority, axis=0) > 0
     columns = {"weight": weights.where(agrees).mean(axis=1), "votes": agrees.sum(axis=1)}
     for name in networks:
-        columns |= {f"{name}_vote": agrees[name].astype(int), f"{name}_sign": signs[name]}
+        tested = np.all(
+            [weights.index.isin(_tested(networks[name]), end) for end in (0, 1)], axis=0
+        )
+        own = {f"{name}_vote": agrees[name], f"{name}_sign": signs[name]}
+        columns |= {
+            key: one.astype(int) if tested.all() else one.astype("Int64").where(tested)
+            for key, one in own.items()
+        }
     edges = pd.DataFrame(columns)[columns["votes"] >= needed].reset_index()
 
     notes = merged_notes(networks)
     if len(partial := nodes.index.difference(common)):
         message = (
             f"Some networks lack {counted(len(partial), 'feature')}; a network casts no vote for "
-            "the edges of a feature that it lacks."
+            "the edges of a feature that it lacks, and its columns are blank there."
         )
         notes.append(note("consensus", message, partial))
     if tied := int(((majority == 0) & ((signs > 0).sum(axis=1) >= needed)).sum()):
@@ -64,6 +71,11 @@ def consensus(networks: dict[str, Network], min_votes: int | None = None) -> Net
         **kind,
     )
     return Network.build(nodes, edges, record)
+
+
+def _tested(network: Network) -> pd.Index:
+    nodes = network.nodes
+    return nodes.index[nodes["set_aside"] == ""] if "set_aside" in nodes else nodes.index
 
 
 def _shared_kind(networks: dict[str, Network]) -> dict[str, Any]:
@@ -82,4 +94,6 @@ def _shared_kind(networks: dict[str, Network]) -> dict[str, Any]:
             f"The networks compare different groups: {listed(map(' to '.join, contrasts))}. Fit "
             "them with the same reference and comparison."
         )
-    return {"differential": True, "reference": contrasts[0][0], "comparison": contrasts[0][1]}
+    first = next(iter(networks.values())).record
+    kept = ("differential", "reference", "comparison", "all_groups", "trend")
+    return {name: getattr(first, name) for name in kept}

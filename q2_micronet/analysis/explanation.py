@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from scipy.stats import false_discovery_control
 
 from q2_micronet.analysis.resampling import Refitter
 from q2_micronet.arrays import Floats, Ints
+from q2_micronet.caching import cached_property
 from q2_micronet.estimators.environment import Following, clustering
 from q2_micronet.estimators.evidence import correlations, stepwise_neighbours, test_given
 from q2_micronet.estimators.registry import adjusted_for
@@ -61,12 +61,12 @@ def explain_edges(
             network.pairs
         ]
         judged = (pairs >= 0).all(axis=1)
-        sides = [1.0] if refitter.group_network is None else np.eye(2)[refitter.group_network]
+        contrast = _contrast(network, refitter)
         judge = _Judge(
             adjustment,
             pairs[judged],
             recipe.method.direct,
-            [-1, 1] if network.is_differential else sides,
+            {rows: own[judged] for rows, own in contrast.items()},
         )
         weights = network.edges["weight"].to_numpy()
         names, left = np.full(len(pairs), "", dtype=object), np.ones(len(pairs))
@@ -78,6 +78,18 @@ def explain_edges(
     odds = left * weights / np.sqrt(1 - (1 - left**2) * weights**2 + 1e-12)
     edges = network.edges.assign(explained_by=names, adjusted_weight=rounded(odds))
     return network.but(edges=edges, record=network.record.after("explanation", notes))
+
+
+def _contrast(network: Network, refitter: Refitter) -> dict[int | None, Floats]:
+    """What each group's association counts for in each edge. None stands for all samples."""
+    ones, names = np.ones(len(network.edges)), network.record.groups
+    if not network.is_differential:
+        return {refitter.group_network: ones}
+    compared = np.asarray(network.edges.get("comparison", names[-1]))
+    return {
+        group: -ones if group == 0 else ones * (compared == name)
+        for group, name in enumerate(names)
+    }
 
 
 def _variables(
@@ -122,8 +134,7 @@ class _Judge:
     pairs: Ints
     #: Whether each pair's neighbours are held fixed.
     direct: bool
-    #: What each group's association counts for: one weight if there are no groups.
-    contrast: Sequence[float]
+    contrast: dict[int | None, Floats]
 
     @cached_property
     def adjusted(self) -> Adjusted:
@@ -175,8 +186,8 @@ class _Judge:
         adjustment, (values, _, freedom, _) = self.adjustment, self.adjusted
         hidden = adjustment.hidden_directions(adjustment.scores.values, adjustment.scores.slopes)
         groups, results = adjustment.data.design.groups, np.zeros((2, len(self.pairs)))
-        for group, weight in enumerate(self.contrast):
-            rows = groups == group
+        for group, weight in self.contrast.items():
+            rows = (groups == group) | (group is None)
             span = basis(columns[rows])
             left = residuals(values[rows], span)
             own = correlations(left, hidden, freedom * rows.mean() - span.shape[1] + 1)
@@ -184,5 +195,5 @@ class _Judge:
             if self.direct:
                 near = stepwise_neighbours(own, Workers())
             results += weight * np.array(test_given(own, self.pairs, near))
-        results[1] /= np.linalg.norm(self.contrast)
+        results[1] /= np.linalg.norm(list(self.contrast.values()), axis=0)
         return results

@@ -1,7 +1,8 @@
-"""Whether two groups' networks differ by more than relabelled groups' networks do."""
+"""Whether groups' networks differ by more than relabelled groups' networks do."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ import pandas as pd
 from q2_micronet.analysis.stability import weight_matrix
 from q2_micronet.analysis.topology import statistics
 from q2_micronet.arrays import Floats
+from q2_micronet.estimators.registry import too_rare
 from q2_micronet.messages import Note, note
 from q2_micronet.network import EDGE_COLUMNS, Network
 from q2_micronet.prepare.adjustment import Adjustment
 from q2_micronet.prepare.design import grouping, with_found_subjects
+from q2_micronet.prepare.redundant import Redundancy
 from q2_micronet.prepare.sampler import Sampler, few_labellings
 from q2_micronet.prepare.study import Study
 from q2_micronet.replicates import Edges, Replicate, successes
@@ -24,10 +27,9 @@ _TIE = 1e-9
 
 @dataclass(frozen=True)
 class PermutationTest:
-    reference: Network
-    comparison: Network
-    names: tuple[str, str]
-    #: Per statistic: reference, comparison, difference and p_value.
+    #: Each group's, by its name.
+    networks: dict[str, Network]
+    #: Per statistic: its value in each group, the difference, and the p_value.
     statistics: pd.DataFrame
     #: Per permutation: each statistic's difference.
     null: pd.DataFrame
@@ -39,18 +41,23 @@ class PermutationTest:
 
 
 def plan_test(study: Study) -> Network:
-    """A network without edges that carries the study, from which workers refit both groups."""
+    """A network without edges that carries the study, from which workers refit each group."""
     with single_threaded_blas():
         study = study.described(Adjustment(study.data, study.recipe.adjusting))
     size = np.bincount(study.data.design.groups).min()
     message = (
-        f"Every network was fitted to {size:,} samples, the size of the smaller group, drawn at "
+        f"Every network was fitted to {size:,} samples, the size of the smallest group, drawn at "
         "random where a group has more."
     )
-    if study.recipe.contrast and study.recipe.contrast.match_depths:
-        message += " Reads were first thinned to the same depths in both groups."
-    record = study.record("Association within one group.", [note("design", message)])
-    return Network.build(study.nodes, pd.DataFrame(columns=EDGE_COLUMNS), record, study.inventory)
+    nodes = study.nodes
+    notes: list[Note] = []
+    if study.recipe.levels_groups:
+        message += " Reads were first thinned to the same depths, and features to the same rarity."
+        nodes, notes = Redundancy.of(
+            study.data, False, False, too_rare(study.data, study.recipe)
+        ).marked(nodes)
+    record = study.record("Association within one group.", [note("design", message), *notes])
+    return Network.build(nodes, pd.DataFrame(columns=EDGE_COLUMNS), record, study.inventory)
 
 
 def permutation_test(
@@ -64,14 +71,25 @@ def permutation_test(
     used = plan.inventory.used
     sampler = Sampler.of(with_found_subjects(grouping(used, plan.record.groups), used))
     p, ways = len(plan.nodes), sampler.log_relabellings
-    by_node = np.array([_change_by_node(fit.networks, p) for fit in fits])
-    sides = [pd.DataFrame(_statistics(fit.networks[side], p) for fit in fits) for side in (0, 1)]
-    differences = sides[1].astype(float) - sides[0].astype(float)
+    names = plan.record.groups
+    # Along a trend, only the two ends are compared.
+    compared = (
+        [(0, len(names) - 1)] if plan.record.trend else list(combinations(range(len(names)), 2))
+    )
+    by_node = np.array([_change_by_node(fit.networks, compared, p) for fit in fits])
+    sides = [
+        pd.DataFrame([_statistics(fit.networks[side], p) for fit in fits], dtype=float)
+        for side in range(len(names))
+    ]
+    gaps = [sides[second] - sides[first] for first, second in compared]
+    differences = gaps[0].copy()
+    if len(gaps) > 1:
+        differences[:] = np.abs(gaps).max(axis=0)
     differences.insert(0, "network", by_node.sum(axis=1) / 2)
+    roles = ("reference", "comparison") if len(names) == 2 else [f"group_{name}" for name in names]
     summary = pd.DataFrame(
-        {
-            "reference": sides[0].iloc[0],
-            "comparison": sides[1].iloc[0],
+        {role: own.iloc[0] for role, own in zip(roles, sides)}
+        | {
             "difference": differences.iloc[0],
             "p_value": differences.abs().apply(lambda values: _p_value(values.to_numpy())),
         },
@@ -79,20 +97,16 @@ def permutation_test(
         dtype=float,
     )
     nodes = plan.nodes[["label"]].assign(
-        reference_degree=real.networks[0].degrees(p),
-        comparison_degree=real.networks[1].degrees(p),
+        **{f"{role}_degree": own.degrees(p) for role, own in zip(roles, real.networks)},
         difference=by_node[0],
         p_value=[_p_value(values) for values in by_node.T],
         q_value=_pooled_q_values(by_node),
     )
-    reference, comparison = (_network(plan, edges) for edges in real.networks)
     return PermutationTest(
-        reference,
-        comparison,
-        plan.record.groups,
+        {name: _network(plan, edges) for name, edges in zip(names, real.networks)},
         summary,
         differences.iloc[1:].reset_index(drop=True),
-        nodes,
+        nodes.join(plan.nodes.filter(regex="^(prevalence_|set_aside$)")),
         len(fits) - 1,
         max(1 / len(fits), float(np.exp(-ways))),
         alpha,
@@ -110,9 +124,9 @@ def _network(plan: Network, edges: Edges) -> Network:
     return plan.but(edges=table)
 
 
-def _change_by_node(networks: list[Edges], n_nodes: int) -> Floats:
+def _change_by_node(networks: list[Edges], compared: list[tuple[int, int]], n_nodes: int) -> Floats:
     keys, weights = weight_matrix(networks)
-    change = np.abs(np.diff(weights.toarray(), axis=0)[0])
+    change = np.abs(np.subtract(*weights.toarray()[np.transpose(compared)])).mean(axis=0)
     ends = np.concatenate(np.divmod(keys, n_nodes))
     return np.bincount(ends, np.tile(change, 2), n_nodes).astype(float)
 

@@ -11,11 +11,11 @@ import pandas as pd
 
 from q2_micronet.arrays import Ints, generator
 from q2_micronet.estimators.problem import Estimate, pair_keys
-from q2_micronet.estimators.registry import fit
+from q2_micronet.estimators.registry import fit, too_rare
 from q2_micronet.network import SAMPLE_ID, Network
 from q2_micronet.prepare.data import Data
-from q2_micronet.prepare.depth import match_depths
 from q2_micronet.prepare.design import with_found_subjects
+from q2_micronet.prepare.levelling import levelled
 from q2_micronet.prepare.metadata import column
 from q2_micronet.prepare.sampler import Sampler
 from q2_micronet.prepare.study import restore
@@ -47,6 +47,9 @@ class Refitter:
         """Rebuild the data that the network was fitted to, or refuse."""
         origin = _origin(network)
         recipe = Recipe.restored(origin.settings)
+        if recipe.contrast:
+            contrast = replace(recipe.contrast, groups=network.record.all_groups)
+            recipe = replace(recipe, contrast=contrast)
         by_digest = {table.digest(): table for table in map(Table.read, tables)}
         if by_digest.keys() != {source.digest for source in origin.sources}:
             raise ValueError(
@@ -66,11 +69,11 @@ class Refitter:
         self, scheme: str, numbers: Sequence[int], seed: int, workers: Workers
     ) -> list[Replicate]:
         """`scheme` is a resampling, or 'permutation', whose replicate 0 has the real labels."""
-        data, contrast = self.data, self.recipe.contrast
+        data = self.data
         if scheme != "permutation":
             self.sampler.check_drawable()
-        if scheme == "permutation" and contrast and contrast.match_depths:
-            data = match_depths(data, generator(seed))
+        elif self.recipe.levels_groups:
+            data = levelled(data.emptied(too_rare(data, self.recipe)), generator(seed))
 
         def one(number: int) -> Replicate:
             parts = self._rows(scheme, number, generator(seed, number))

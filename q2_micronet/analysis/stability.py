@@ -11,7 +11,7 @@ from q2_micronet.analysis.resampling import Refitter
 from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.estimators.problem import pair_keys
 from q2_micronet.messages import Note, note
-from q2_micronet.network import Network
+from q2_micronet.network import GROUP_WEIGHT, Network
 from q2_micronet.prepare.tables import AnyTable
 from q2_micronet.record import MissedPair, ResamplingSummary
 from q2_micronet.replicates import Edges, Replicate, successes
@@ -91,6 +91,14 @@ def with_stability(network: Network, replicates: Sequence[Replicate], scheme: st
         else _missed(network.nodes.index, keys, weights, own, usable),
     )
     notes += _cautions(network, usable, scheme)
+    if network.record.resampling is None:  # Groups named low and high make way for the interval.
+        clashing = {"low", "high"}.intersection(network.record.all_groups)
+        names = {GROUP_WEIGHT + own: f"{GROUP_WEIGHT}group_{own}" for own in clashing}
+        network = network.but(
+            edges=network.edges.rename(
+                columns={a: b for a, b in names.items() if b not in network.edges}
+            )
+        )
     return network.but(
         nodes=_with_degrees(network.nodes, np.array([edges.degrees(p) for edges in found]), usable),
         edges=_with_shares(network.edges, values, usable[:, pairs[:, 0]] & usable[:, pairs[:, 1]]),

@@ -4,13 +4,14 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from q2_micronet.arrays import Bools, Floats, Ints, generator
-from q2_micronet.estimators.evidence import correlations
+from q2_micronet.caching import cached_property
+from q2_micronet.estimators import changes
+from q2_micronet.estimators.evidence import correlations, stepwise_neighbours
 from q2_micronet.estimators.gaussian import adjusted_clr, logs_of
 from q2_micronet.estimators.problem import (
     Estimate,
@@ -25,17 +26,11 @@ from q2_micronet.estimators.task import Task
 from q2_micronet.prepare.sampler import few_labellings
 from q2_micronet.record import Selection
 from q2_micronet.settings import methods
-from q2_micronet.solvers.conditional import Correlations, stepwise, test_pair
+from q2_micronet.solvers.conditional import Correlations, test_pair
 from q2_micronet.solvers.regression import covariance
 
-WEIGHT = (
-    "The change in association, shrunk toward zero by the penalty. Positive means that the two "
-    "go together more in the comparison group than in the reference."
-)
+WEIGHT = changes.WEIGHT
 _STEP = 0.93
-#: A refitted association, or its change, is there when it is this many standard errors.
-#: Chance passes that for about one pair in a hundred.
-_STANDARD_ERRORS = 2.5
 
 
 Own = TypeVar("Own", bound=methods.Differential, covariant=True)
@@ -69,18 +64,22 @@ class DifferentialProblem(Problem[Own]):
         sides = (self.data.design.groups == group for group in (0, 1))
         return [correlations(values[own], hidden, freedom * own.mean()) for own in sides]
 
+    @cached_property
+    def _neighbours(self) -> list[list[Ints]]:
+        return [stepwise_neighbours(own, self.workers) for own in self._correlations]
+
     def refitted(self, pairs: Ints) -> Floats:
         """Groups by pairs: partial correlations, given both ends' stepwise neighbours there."""
         values = np.empty((2, len(pairs)))
         for side, own in enumerate(self._correlations if len(pairs) else ()):
-            near = {node: stepwise(own, node)[0] for node in np.unique(pairs)}
+            near = self._neighbours[side]
             values[side] = [test_pair(own, i, j, np.union1d(near[i], near[j]))[0] for i, j in pairs]
         return values
 
     def associations(self, solution: Solution) -> tuple[Floats, Bools]:
         """Groups by edges: each edge's association in each group, and whether it is there."""
         values = self.refitted(solution.pairs)
-        return values, np.abs(values) * np.sqrt(self.sizes)[:, None] > _STANDARD_ERRORS
+        return values, np.abs(values) * np.sqrt(self.sizes)[:, None] > changes.STANDARD_ERRORS
 
     def confirmed(self, solution: Solution) -> Solution:
         """Without the edges that only make up for the shrinkage of strong changes beside them."""
@@ -88,7 +87,7 @@ class DifferentialProblem(Problem[Own]):
             return solution
         before, after = np.arctanh(self.refitted(solution.pairs))
         z = np.sign(solution.weight) * (after - before) / np.sqrt((1 / self.sizes).sum())
-        kept = z > _STANDARD_ERRORS
+        kept = z > changes.STANDARD_ERRORS
         return replace(solution, pairs=solution.pairs[kept], weight=solution.weight[kept])
 
     def relabelled(self, permutation: int) -> "DifferentialProblem":
@@ -98,14 +97,8 @@ class DifferentialProblem(Problem[Own]):
         return other
 
     def describe(self, solution: Solution, selection: Selection) -> Estimate:
-        (before, after), (was, now) = self.associations(solution)
-        change = np.select(
-            [now & ~was, was & ~now, was & now & (before * after < 0), abs(after) > abs(before)],
-            ["gained", "lost", "reversed", "stronger"],
-            "weaker",
-        )
-        columns = {"weight": solution.weight, "reference_weight": before}
-        columns |= {"comparison_weight": after, "change": change}
+        columns = changes.change_columns(*self.associations(solution))
+        columns["coefficient"] = solution.weight
         return Estimate(solution.pairs, columns, selection, solution.converged)
 
 
@@ -130,7 +123,7 @@ def select_difference(problem: DifferentialProblem) -> Estimate:
     for solution, chance in zip(solutions, _chance_edges(problem, penalties)):
         edges = len(solution.pairs)
         share = chance / max(edges, 1)
-        tried.append((solution.penalty, min(share, 1.0), edges))
+        tried.append((solution.penalty, min(share, 1.0), len(problem.confirmed(solution).pairs)))
         if share <= settings.alpha:
             chosen = solution
         elif share > 2 * settings.alpha + 0.05 and chance > 1:

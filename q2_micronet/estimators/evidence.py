@@ -50,14 +50,14 @@ def correlations(values: Floats, hidden: Floats, freedom: float) -> Correlations
     )
 
 
-def of_scores(adjustment: Adjustment) -> Correlations:
-    """Of the normal scores, whose noise is known."""
+def of_scores(adjustment: Adjustment, n_pooled: int | None = None) -> Correlations:
+    """Of the normal scores, whose noise is known. They may be a part of `n_pooled` samples."""
     scores = adjustment.scores
     adjusted = adjustment(scores.values, log_ratios=False)
     own = _of_adjusted(adjustment, adjusted, scores.values, scores.slopes)
     noise = scores.noise * adjusted.noise_growth
     if adjustment.is_slight:
-        noise = noise / (1 + (_LEAK_FROM / len(scores.values)) ** 2)
+        noise = noise / (1 + (_LEAK_FROM / (n_pooled or len(scores.values))) ** 2)
     # Noise over signal, to second order. The exact ratio is infinite for a feature of pure noise.
     share = np.tanh(noise)
     return own._replace(noise=share * (1 + share))

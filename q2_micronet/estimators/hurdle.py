@@ -1,12 +1,12 @@
 """A hurdle regression of each feature on the others, by group lasso (Ha et al. 2020)."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.caching import cached_property
 from q2_micronet.estimators.problem import (
     Estimate,
     Problem,
@@ -109,7 +109,7 @@ class HurdleProblem(Problem[methods.Hurdle]):
         return starts
 
     @cached_property
-    def top(self) -> float:  # type: ignore[override]
+    def top(self) -> float:
         return max(1e-9, *self.each_node(lambda start: float(start.scores.max())))
 
     def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:

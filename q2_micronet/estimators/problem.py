@@ -10,6 +10,7 @@ import numpy as np
 from q2_micronet.arrays import Floats, Ints
 from q2_micronet.estimators.task import Task
 from q2_micronet.messages import Note
+from q2_micronet.prepare.adjustment import Adjustment
 from q2_micronet.record import Point, Response, Selection
 from q2_micronet.settings import methods
 
@@ -30,6 +31,8 @@ class Estimate:
     groups: tuple["Estimate", ...] = ()
     #: One for each environment node. Until nodes have IDs, a curve's is its position.
     responses: tuple[Response, ...] = ()
+    #: Each cohort's, if they were adjusted apart.
+    adjustments: tuple[Adjustment, ...] = ()
 
     def named(self, names: np.ndarray) -> "Estimate":
         """With each node's position replaced by its entry in `names`."""

@@ -9,14 +9,14 @@ from types import ModuleType
 
 import numpy as np
 
-from q2_micronet.arrays import Ints, generator
+from q2_micronet.arrays import Bools, Ints, generator
 from q2_micronet.estimators.environment import with_environment
 from q2_micronet.estimators.problem import Estimate
 from q2_micronet.estimators.task import Task
 from q2_micronet.messages import Note, note
 from q2_micronet.prepare.adjustment import Adjustment
 from q2_micronet.prepare.data import MIN_FEATURES, Data
-from q2_micronet.prepare.depth import match_depths
+from q2_micronet.prepare.levelling import can_be_tested, levelled
 from q2_micronet.prepare.redundant import Redundancy
 from q2_micronet.settings.recipe import Recipe
 from q2_micronet.workers import Workers, single_threaded_blas
@@ -39,12 +39,19 @@ def fit(data: Data, recipe: Recipe, workers: Workers) -> Fitted:
     """Fit the recipe's estimator."""
     with single_threaded_blas():
         adjustment, redundancy = adjusted_for(data, recipe, workers)
-        task = Task(adjustment, recipe.method, recipe.random_seed, workers)
+        groups, least = (
+            recipe.contrast.labels if recipe.contrast else (),
+            recipe.preparation.min_prevalence,
+        )
+        task = Task(adjustment, recipe.method, recipe.random_seed, workers, groups, least)
         estimate = with_environment(estimator(recipe).estimate(task), task)
     notes = []
-    if _matches_depths(recipe):
+    if _levels(recipe):
         kept = _reads(task.data) / _reads(redundancy.removed_from(data))
-        message = f"Both groups were thinned to the same depths, which kept {kept:.0%} of reads."
+        message = (
+            f"The groups were thinned to the same depths, which kept {kept:.0%} of reads. A "
+            "feature that is rarer in one group was then made as rare in the others."
+        )
         notes.append(note("design", message))
     nodes = np.r_[np.flatnonzero(redundancy.used), data.n_features : data.n_nodes]
     return Fitted(_renumbered(estimate, nodes), adjustment, redundancy, notes)
@@ -53,7 +60,8 @@ def fit(data: Data, recipe: Recipe, workers: Workers) -> Fitted:
 def adjusted_for(data: Data, recipe: Recipe, workers: Workers) -> tuple[Adjustment, Redundancy]:
     """Features with no associations of their own are set aside first. A copy also makes several
     of the losses unbounded."""
-    redundancy = Redundancy.of(data, recipe.method.two_groups, recipe.adjusting.adjust_depth)
+    rare = too_rare(data, recipe) if _levels(recipe) else False
+    redundancy = Redundancy.of(data, recipe.method.compares, recipe.adjusting.adjust_depth, rare)
     fewest = int((redundancy.used @ data.indicators()).min())
     if fewest < MIN_FEATURES:
         raise ValueError(
@@ -61,13 +69,17 @@ def adjusted_for(data: Data, recipe: Recipe, workers: Workers) -> tuple[Adjustme
             f"other; a network needs {MIN_FEATURES}. Lower min_prevalence, or change level."
         )
     data = redundancy.removed_from(data)
-    if _matches_depths(recipe):
-        data = match_depths(data, generator(recipe.random_seed, 0))
+    if _levels(recipe):
+        data = levelled(data, generator(recipe.random_seed, 0))
     return Adjustment(data, recipe.adjusting, workers), redundancy
 
 
-def _matches_depths(recipe: Recipe) -> bool:
-    return bool(recipe.method.two_groups and recipe.contrast and recipe.contrast.match_depths)
+def too_rare(data: Data, recipe: Recipe) -> Bools:
+    return np.any(~can_be_tested(data, recipe.preparation.min_prevalence), axis=0)
+
+
+def _levels(recipe: Recipe) -> bool:
+    return recipe.method.compares and recipe.levels_groups
 
 
 def _reads(data: Data) -> float:

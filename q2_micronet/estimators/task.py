@@ -1,10 +1,10 @@
 """What an estimator is given."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Generic, TypeVar
 
 from q2_micronet.arrays import Ints
+from q2_micronet.caching import cached_property
 from q2_micronet.estimators.evidence import of_scores
 from q2_micronet.prepare.adjustment import Adjustment
 from q2_micronet.prepare.data import Data
@@ -24,6 +24,9 @@ class Task(Generic[Own]):
     settings: Own
     seed: int
     workers: Workers
+    #: The groups' names, and the setting by which a feature is too rare in one.
+    groups: tuple[str, ...] = ()
+    min_prevalence: float = 0.0
 
     @property
     def data(self) -> Data:

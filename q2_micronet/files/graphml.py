@@ -25,7 +25,7 @@ _RECORD = "micronet"
 #: Not the recipe, which is of no use without the samples.
 _SHARED_ENTRIES = (
     *("format_version", "method", "weight", "notes"),
-    *("differential", "reference", "comparison"),
+    *("differential", "reference", "comparison", "all_groups", "trend"),
 )
 #: The edge attribute that names the source, where columns depend on which end that is.
 _SOURCE_ID = "source-id"

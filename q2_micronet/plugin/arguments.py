@@ -89,8 +89,14 @@ SHARED = {
         "all subjects share is taken out. Without subject_column, all samples are one series.",
     ),
     "group_column": Argument(Str, "The metadata column that holds the groups."),
-    "reference": Argument(Str, "The group to compare against. Optional if there are only two."),
-    "comparison": Argument(Str, "The group of interest. Optional if there are only two."),
+    "trend_column": Argument(
+        Str,
+        "In place of group_column: a column of numbers or dates, such as age. The samples are "
+        "sorted into thirds by it, and a change is a steady rise or fall across them.",
+    ),
+    "study_column": Argument(Str, "The metadata column that says which cohort a sample is from."),
+    "reference": Argument(Str, "The group to compare against. By default, the first by name."),
+    "comparison": Argument(Str, "With reference, the two groups to compare, if there are more."),
     "strata_column": Argument(
         Str, "A metadata column, such as site or batch. Groups are shuffled only within its values."
     ),
@@ -128,8 +134,9 @@ SHARED = {
     ),
     **described(
         Contrast,
-        match_depths="Drop reads at random until both groups are equally deep, so that a "
-        f"difference in depth does not show as a change in the network. {_OFF_FOR_PAPERS}",
+        match_depths="Drop reads at random until the groups are equally deep, and each feature is "
+        "equally common in them, so that a difference in depth or abundance does not show as a "
+        f"change in the network. {_OFF_FOR_PAPERS}",
     ),
     **described(
         methods.Gaussian,
@@ -178,7 +185,7 @@ REFITTED = {
     ),
 }
 #: For the actions that take any estimator of one network.
-_SINGLE = [method for method in methods.METHODS.values() if not method.two_groups]
+_SINGLE = [method for method in methods.METHODS.values() if not method.grouped]
 ANY_ESTIMATOR = {
     "method": Argument(Str % Choices([method.name for method in _SINGLE]), "The estimator."),
     "variant": Argument(

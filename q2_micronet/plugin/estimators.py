@@ -1,7 +1,6 @@
-"""One action per published method."""
+"""One action for each method that estimates a single network."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
 
 import biom
 from q2_types.feature_data import TSVTaxonomyFormat
@@ -12,26 +11,19 @@ import q2_micronet as library
 from q2_micronet.network import Network
 from q2_micronet.plugin.arguments import (
     Argument,
-    described,
 )
-from q2_micronet.plugin.calling import plain_all
-from q2_micronet.plugin.declaring import Actions, Function
+from q2_micronet.plugin.declaring import Actions
+from q2_micronet.plugin.estimating import declare, estimate, variant
 from q2_micronet.plugin.examples import Sample
 from q2_micronet.plugin.types import (
-    DifferentialNetwork,
-    MicrobialNetwork,
     ZeroPreservingCLR,
 )
 from q2_micronet.settings.methods import (
     Cclasso,
     Cdtr,
     Cozine,
-    Dcdtr,
-    Differential,
     Gcoda,
     Ising,
-    JointGlasso,
-    Method,
     PartialCorrelation,
     Sparcc,
     SpiecEasi,
@@ -39,50 +31,7 @@ from q2_micronet.settings.methods import (
 from q2_micronet.settings.recipe import Adjusting, Preparation, Seeded
 
 ACTIONS = Actions()
-Arguments = dict[str, Argument]
-
-_NETWORK = {"network": Argument(MicrobialNetwork, "The associations that were found.")}
-_CHANGES = {"network": Argument(DifferentialNetwork, "The associations that changed.")}
-_BOTH = _CHANGES | {
-    f"{side}_network": Argument(MicrobialNetwork, f"The {side} group's network.")
-    for side in ("reference", "comparison")
-}
-_CALIBRATED = described(
-    Differential,
-    selection="permutation keeps the share of chance edges below alpha, by shuffling the groups. "
-    "bic, the Bayesian information criterion, finds some edges even between identical groups.",
-)
-_SPARSITY = described(
-    JointGlasso,
-    sparsity_penalty="The penalty on each group's own edges. By default, about the largest "
-    "correlation that unrelated features would show by chance in groups of this size.",
-)
-
-
-def _estimator(
-    method: type[Method],
-    citations: Sequence[str],
-    own: Arguments | None = None,
-    outputs: Arguments | None = None,
-) -> Callable[[Function], Function]:
-    example: dict[str, Any] = {"table": Sample.TABLE, "taxonomy": Sample.TAXONOMY}
-    if method.two_groups:
-        example |= {"metadata": Sample.METADATA, "group_column": "group", "permutations": 39}
-    outputs = outputs or (_CHANGES if method.two_groups else _NETWORK)
-    limit = f"Takes up to {method.max_features:,} features after filtering."
-    return ACTIONS.add(outputs, own, citations, example, limit)
-
-
-def _variant(method: type[Method], name: str, help_: str) -> Arguments:
-    return {name: described(method, variant=help_)["variant"]}
-
-
-def _estimate(
-    estimator: type[Method], loss: str | None = None, method: str | None = None, **arguments: Any
-) -> list[Network]:
-    return library.infer_all(
-        estimator=estimator.name, variant=loss or method, progress=True, **plain_all(arguments)
-    )
+_estimator = partial(declare, ACTIONS)
 
 
 @_estimator(Cozine, ["ha2020cozine", "mcdavid2019hurdle"])
@@ -118,7 +67,7 @@ def cozine(
     rest. Zeros are kept as zeros, and each edge says whether it comes from presence or from
     abundance.
     """
-    return _estimate(Cozine, **locals())[0]
+    return estimate(Cozine, **locals())[0]
 
 
 @_estimator(PartialCorrelation, ["benjamini1995fdr"])
@@ -152,13 +101,13 @@ def partial_correlation(
     ranks, and reads a zero as 'below this sample's detection limit'. This method is the plugin's
     own.
     """
-    return _estimate(PartialCorrelation, **locals())[0]
+    return estimate(PartialCorrelation, **locals())[0]
 
 
 @_estimator(
     Cdtr,
     ["he2019dtrace", "yuan2019cdtrace"],
-    own=_variant(
+    own=variant(
         Cdtr,
         "loss",
         "cdtr is the paper's loss, acdtr its approximation, and cd-trace its forerunner.",
@@ -198,13 +147,13 @@ def cdtr(
     Estimates direct associations between log abundances, allowing for the compositional nature of
     the data.
     """
-    return _estimate(Cdtr, **locals())[0]
+    return estimate(Cdtr, **locals())[0]
 
 
 @_estimator(
     SpiecEasi,
     ["kurtz2015spieceasi", "meinshausen2006lasso", "friedman2008glasso"],
-    own=_variant(
+    own=variant(
         SpiecEasi,
         "method",
         "mb regresses each feature on the others; glasso fits all features at once.",
@@ -242,7 +191,7 @@ def spiec_easi(
 
     Estimates direct associations between centred log-ratios.
     """
-    return _estimate(SpiecEasi, **locals())[0]
+    return estimate(SpiecEasi, **locals())[0]
 
 
 @_estimator(Gcoda, ["fang2017gcoda"])
@@ -277,7 +226,7 @@ def gcoda(
 
     Estimates direct associations by the likelihood of logistic-normal proportions.
     """
-    return _estimate(Gcoda, **locals())[0]
+    return estimate(Gcoda, **locals())[0]
 
 
 @_estimator(Ising, ["ravikumar2010ising"])
@@ -311,7 +260,7 @@ def ising(
     Links two features if one's presence predicts the other's, given all the rest. A feature that is
     always present can have no edges.
     """
-    return _estimate(Ising, **locals())[0]
+    return estimate(Ising, **locals())[0]
 
 
 @_estimator(Sparcc, ["friedman2012sparcc"])
@@ -346,7 +295,7 @@ def sparcc(
     Estimates correlations between absolute abundances, and keeps those that a permutation test
     confirms. It also links features that only share a neighbour. It needs counts.
     """
-    return _estimate(Sparcc, **locals())[0]
+    return estimate(Sparcc, **locals())[0]
 
 
 @_estimator(Cclasso, ["fang2015cclasso"])
@@ -383,118 +332,7 @@ def cclasso(
     Estimates sparse correlations between absolute abundances by cross-validation, and keeps those
     that a permutation test confirms. It also links features that only share a neighbour.
     """
-    return _estimate(Cclasso, **locals())[0]
-
-
-@_estimator(
-    Dcdtr,
-    ["he2019dtrace", "zhao2014differential"],
-    own=_variant(
-        Dcdtr,
-        "loss",
-        "dcdtr is the D-trace paper's loss; l1-min is the slower method of Zhao et al.",
-    )
-    | _CALIBRATED,
-)
-def dcdtr(
-    table: biom.Table,
-    metadata: Metadata,
-    group_column: str,
-    taxonomy: TSVTaxonomyFormat = None,
-    extra_tables: biom.Table = None,
-    extra_taxonomies: TSVTaxonomyFormat = None,
-    level: int | None = Preparation.level,
-    min_prevalence: float = Preparation.min_prevalence,
-    min_depth: int = Preparation.min_depth,
-    covariates: list = None,
-    adjust_depth: bool = Adjusting.adjust_depth,
-    reference: str = None,
-    comparison: str = None,
-    strata_column: str = None,
-    subject_column: str = None,
-    permutations: int = Dcdtr.permutations,
-    alpha: float = Dcdtr.alpha,
-    loss: str = Dcdtr.variant,
-    pseudocount: float = Dcdtr.pseudocount,
-    zero_replacement: str = Dcdtr.zero_replacement,
-    selection: str = Dcdtr.selection,
-    penalty: float | None = Dcdtr.penalty,
-    standardise: bool = None,
-    match_depths: bool = None,
-    time_column: str = None,
-    missing_values: str = Preparation.missing_values,
-    adjust_structure: bool = None,
-    hidden_factors: int | None = Adjusting.hidden_factors,
-    extra_levels: list = None,
-    table_names: list = None,
-    environment: list = None,
-    measurements: Metadata = None,
-    random_seed: int = Seeded.random_seed,
-    n_threads: int = 1,
-) -> Network:
-    """Find the associations that differ between two groups (DCDTr).
-
-    Estimates the difference between two groups' networks directly. Each edge shows the association
-    in both groups, and whether it was gained, lost, reversed or changed in strength.
-    """
-    return _estimate(Dcdtr, **locals())[0]
-
-
-@_estimator(
-    JointGlasso,
-    ["danaher2014joint"],
-    own=_variant(
-        JointGlasso,
-        "method",
-        "fused pulls the groups' weights to be equal; group only makes them share edges.",
-    )
-    | _CALIBRATED
-    | _SPARSITY,
-    outputs=_BOTH,
-)
-def joint_glasso(
-    table: biom.Table,
-    metadata: Metadata,
-    group_column: str,
-    taxonomy: TSVTaxonomyFormat = None,
-    extra_tables: biom.Table = None,
-    extra_taxonomies: TSVTaxonomyFormat = None,
-    level: int | None = Preparation.level,
-    min_prevalence: float = Preparation.min_prevalence,
-    min_depth: int = Preparation.min_depth,
-    covariates: list = None,
-    adjust_depth: bool = Adjusting.adjust_depth,
-    reference: str = None,
-    comparison: str = None,
-    strata_column: str = None,
-    subject_column: str = None,
-    permutations: int = JointGlasso.permutations,
-    alpha: float = JointGlasso.alpha,
-    method: str = JointGlasso.variant,
-    pseudocount: float = JointGlasso.pseudocount,
-    zero_replacement: str = JointGlasso.zero_replacement,
-    selection: str = JointGlasso.selection,
-    penalty: float | None = JointGlasso.penalty,
-    sparsity_penalty: float | None = JointGlasso.sparsity_penalty,
-    match_depths: bool = None,
-    time_column: str = None,
-    missing_values: str = Preparation.missing_values,
-    adjust_structure: bool = None,
-    hidden_factors: int | None = Adjusting.hidden_factors,
-    extra_levels: list = None,
-    table_names: list = None,
-    environment: list = None,
-    measurements: Metadata = None,
-    random_seed: int = Seeded.random_seed,
-    n_threads: int = 1,
-) -> tuple[Network, Network, Network]:
-    """Infer two groups' networks together, and their difference.
-
-    Fits both groups at once, so that an edge which is clear in one is more easily found in the
-    other. penalty sets how strongly the groups are tied together.
-    """
-    changes, in_reference, in_comparison = _estimate(JointGlasso, **locals())
-    return changes, in_reference, in_comparison
+    return estimate(Cclasso, **locals())[0]
 
 
 @ACTIONS.add(

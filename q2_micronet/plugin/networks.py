@@ -35,7 +35,9 @@ _NETWORK = {"network": SHARED["network"]._replace(type=_SAME)}
         ends="Whether both of an edge's ends must be chosen nodes, or either.",
     )
     | {
-        "feature_metadata": Argument(Metadata, "Choose the nodes that it lists."),
+        "feature_metadata": SHARED["feature_metadata"]._replace(
+            help="Choose the nodes that it lists."
+        ),
         "where": Argument(
             Str,
             "Choose nodes by a SQLite WHERE clause on feature_metadata or, without that, on the "
@@ -72,7 +74,9 @@ def filter_edges(
     REFITTED
     | {
         "network": Argument(_SAME, "The output of any estimator."),
-        "metadata": Argument(Metadata, "Sample metadata, with any number of columns."),
+        "metadata": SHARED["metadata"]._replace(
+            help="Sample metadata, with any number of columns."
+        ),
         "columns": Argument(List[Str], "The columns to try. By default, every usable one."),
     },
     ["benjamini1995fdr"],

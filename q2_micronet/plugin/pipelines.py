@@ -119,7 +119,7 @@ def differential_test(
     ctx,
     table,
     metadata,
-    group_column,
+    group_column=None,
     taxonomy=None,
     extra_tables=None,
     extra_taxonomies=None,
@@ -146,11 +146,12 @@ def differential_test(
     hidden_factors=Adjusting.hidden_factors,
     extra_levels=None,
     table_names=None,
+    trend_column=None,
     random_seed=Seeded.random_seed,
     batch_size=Batches.batch_size,
     n_threads=1,
 ):
-    """Test whether two groups' networks differ.
+    """Test whether groups' networks differ as wholes.
 
     Estimates each group's network, then again after shuffling the groups, and tests the whole
     network, its summary statistics and each feature's links. The groups are brought to the same
@@ -158,6 +159,8 @@ def differential_test(
     """
     planned = _taken_by(steps._plan_test, locals())
     Permuting(permutations, alpha)
+    if group_column is None and trend_column is None:
+        raise ValueError("There is nothing to compare. Give group_column or trend_column.")
     (plan,) = finished(action(ctx, "_plan_test")(**planned))
     batches = fan_out(
         ctx,

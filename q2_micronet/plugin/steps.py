@@ -106,9 +106,10 @@ def _plan_test(
     hidden_factors: int | None = Adjusting.hidden_factors,
     extra_levels: list = None,
     table_names: list = None,
+    trend_column: str = None,
     random_seed: int = Seeded.random_seed,
 ) -> Network:
-    """Prepare two groups for a permutation test."""
+    """Prepare groups for a permutation test."""
     return _planned(**plain_all(locals()))
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.caching import cached_property
 from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.depth import depth_columns, dominant_features, response_to_depth
 from q2_micronet.prepare.log_ratios import centre_domains
@@ -59,7 +60,6 @@ class Adjustment:
 
     def __init__(self, data: Data, settings: Adjusting, workers: Workers | None = None) -> None:
         self.data, self.settings, self.workers = data, settings, workers or Workers()
-        design = data.design
         self._environment = [self.columns_for(own) for own in data.environment]
         #: Orthonormal columns for the intercept, which is first, the covariates, the groups and
         #: the environment.
@@ -74,15 +74,20 @@ class Adjustment:
         self.dominant = np.zeros(data.n_features, dtype=bool)
         if settings.adjust_depth:
             self.dominant = np.concatenate([dominant_features(block) for block in data.blocks])
-        self.structure = Structure(self.named)
-        if settings.seeks_structure:
-            scores, noise = self.searched_scores, self.scores.noise[self._commonest]
-            depth = self._with_depth(self.named[:, :1])
-            self.structure = find_structure(scores, noise, self.named, depth, design, settings)
+
+    @cached_property
+    def structure(self) -> Structure:
+        if not self.settings.seeks_structure:
+            return Structure(self.named)
+        scores, noise = self.searched_scores, self.scores.noise[self._commonest]
+        depth = self._with_depth(self.named[:, :1])
+        return find_structure(scores, noise, self.named, depth, self.data.design, self.settings)
 
     def _named(self, environment: list[Floats]) -> Floats:
         design = self.data.design
-        return basis(np.column_stack([design.covariates, design.group_indicators(), *environment]))
+        trend = [] if design.trend is None else [Variable(design.trend).columns]
+        columns = [design.covariates, design.group_indicators(), *trend, *environment]
+        return basis(np.column_stack(columns))
 
     def columns_for(self, variable: Variable) -> Floats:
         """What to condition on, so that its blanks lose no sample."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.caching import cached_property
 from q2_micronet.prepare.variables import Variable, measured_scores
 from q2_micronet.settings.methods import Kind
 
@@ -71,6 +71,8 @@ class Design:
     strata: Ints
     subjects: Ints
     times: Floats | None = None
+    #: The numbers by which the samples were sorted into groups, if they were.
+    trend: Floats | None = None
 
     @classmethod
     def independent(cls, n_samples: int) -> "Design":
@@ -144,6 +146,11 @@ class Data:
         blocks = (Block(b.kind, b.counts[rows], b.depth[rows]) for b in self.blocks)
         environment = tuple(own.samples(rows) for own in self.environment)
         return Data(tuple(blocks), self.design.samples(rows), environment)
+
+    def emptied(self, features: Bools) -> "Data":
+        """These features keep their places, but have no reads."""
+        blocks = (replace(one, counts=one.counts * ~features[own]) for one, own in self.located())
+        return replace(self, blocks=tuple(blocks))
 
     def features(self, kept: Bools) -> "Data":
         if kept.all():

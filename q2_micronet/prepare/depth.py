@@ -7,12 +7,11 @@ make them look like competitors, so they are treated apart. docs/mathematics.md 
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from q2_micronet.arrays import Bools, Floats
-from q2_micronet.prepare.data import Block, Data
+from q2_micronet.prepare.data import Block
 
 #: A feature that explains this share of the variation in the baselines is dominant.
 #: benchmarks/constants.py shows the error rates around it.
@@ -44,34 +43,3 @@ def depth_columns(summaries: Iterable[tuple[Floats, Floats]]) -> Iterator[Floats
         yield from (baseline, richness)
         if baseline.shape[-1] >= _CURVED_FROM:
             yield (baseline - baseline.mean(axis=-1, keepdims=True)) ** 2
-
-
-def match_depths(data: Data, rng: np.random.Generator) -> Data:
-    """Thin reads until all groups have the same distribution of depth, within each stratum.
-
-    Fewer reads mean more zeros and more noise, which no regression can undo.
-    """
-    kept = np.column_stack([_shares_kept(block.depth, data) for block in data.blocks])
-    thinned = rng.binomial(np.round(data.counts).astype(np.int64), kept[:, data.domain])
-    blocks = []
-    for (block, columns), share in zip(data.located(), kept.T):
-        counts = thinned[:, columns].astype(float)
-        if not block.kind.is_whole:
-            # No reads to draw from: scale down, and lose what falls below the detection limit.
-            scaled = block.counts * share[:, None]
-            counts = scaled * (scaled >= 1) if block.reveals_depth else block.counts
-        blocks.append(Block(block.kind, counts, block.depth * share))
-    return replace(data, blocks=tuple(blocks))
-
-
-def _shares_kept(depth: Floats, data: Data) -> Floats:
-    """Each sample goes down to the least depth that any group has at its quantile."""
-    kept, strata, groups = np.ones(len(depth)), data.design.strata, data.design.groups
-    for inside in (strata == stratum for stratum in np.unique(strata)):
-        sides = [np.flatnonzero(inside & (groups == group)) for group in np.unique(groups[inside])]
-        for own in sides:
-            ranks = (depth[own].argsort(kind="stable").argsort() + 0.5) / len(own)
-            others = (side for side in sides if side is not own)
-            targets = [np.quantile(depth[side], ranks, method="hazen") for side in others]
-            kept[own] = np.min([depth[own], *targets], axis=0) / depth[own]
-    return kept

@@ -10,6 +10,7 @@ from q2_micronet.arrays import Floats
 from q2_micronet.messages import Note, note
 from q2_micronet.prepare.curves import SAMPLES_PER_COLUMN, curve, usual_size
 from q2_micronet.prepare.data import Block, Design
+from q2_micronet.prepare.groups import trend_values
 from q2_micronet.prepare.metadata import as_labels, as_numbers_or_labels, as_times, column
 from q2_micronet.prepare.variables import Variable
 from q2_micronet.settings.recipe import Recipe
@@ -28,13 +29,14 @@ def design_values(
     """Each column that the recipe names, under the name of its role: as floats or as text."""
     categories = {"subject": recipe.adjusting.subject_column}
     if recipe.contrast:
-        categories["group"] = recipe.contrast.group_column
         categories["stratum"] = recipe.contrast.strata_column
     values = {
         role: as_labels(column(metadata, name, samples))
         for role, name in categories.items()
         if name is not None
     }
+    if recipe.contrast and recipe.contrast.trend_column:
+        values["trend"] = trend_values(column(metadata, recipe.contrast.trend_column, samples))
     if recipe.adjusting.time_column is not None:
         values["time"] = as_times(column(metadata, recipe.adjusting.time_column, samples))
     for name in recipe.adjusting.covariates:
@@ -82,11 +84,13 @@ def _unevenness(numbers: Floats, blocks: Sequence[Block]) -> float:
     return float(np.median(between / (((left - means) ** 2).sum() / (len(left) - count) + 1e-12)))
 
 
-def grouping(used: pd.DataFrame, groups: Sequence[str | None]) -> Design:
+def grouping(used: pd.DataFrame, groups: Sequence[str]) -> Design:
     """The design without its covariates, from the rows of samples.tsv whose samples are used."""
     design = Design.independent(len(used))
     if "time" in used:  # Without subjects, all samples are one series.
         design = replace(design, subjects=design.strata, times=used["time"].to_numpy(dtype=float))
+    if "trend" in used:
+        design = replace(design, trend=used["trend"].to_numpy(dtype=float))
     for role, field in (("subject", "subjects"), ("stratum", "strata")):
         if role in used:
             design = replace(design, **{field: pd.factorize(used[role])[0]})
@@ -102,7 +106,7 @@ def with_found_subjects(design: Design, used: pd.DataFrame) -> Design:
 
 def code_design(used: pd.DataFrame, recipe: Recipe) -> tuple[Design, list[Note]]:
     contrast = recipe.contrast
-    design = grouping(used, (contrast.reference, contrast.comparison) if contrast else ())
+    design = grouping(used, contrast.labels if contrast else ())
     covariates = {name: used[COVARIATE + name] for name in recipe.adjusting.covariates}
     coded, notes = _code_covariates(covariates, design)
     return replace(design, covariates=np.column_stack([design.covariates, *coded])), notes

@@ -41,15 +41,23 @@ def summed(values: sparse.csr_matrix, columns: Ints, nodes: Ints) -> sparse.csr_
     return values @ sparse.csr_matrix((np.ones(len(nodes)), (columns, nodes)), shape=shape)
 
 
-def choose_features(own: Input, samples: pd.Index, min_prevalence: float) -> FeatureChoice:
+def choose_features(
+    own: Input, samples: pd.Index, min_prevalence: float, cohorts: Ints | None = None
+) -> FeatureChoice:
+    """With `cohorts`, a feature need be common in only one."""
     reads = own.reads[own.table.samples.get_indexer(samples)]
     seen = reads.getnnz(axis=0) > 0
     features = own.table.features[seen]
     nodes, ids = pd.factorize(_node_ids(own, features), sort=True)
     by_node = summed(reads, np.flatnonzero(seen), nodes)
     seen_in = by_node.getnnz(axis=0)
-    common = seen_in >= min_prevalence * len(samples) - 1e-9
-    share = f"{100 * min_prevalence:g}% of the samples"
+    parts = (
+        [by_node] if cohorts is None else [by_node[cohorts == own] for own in np.unique(cohorts)]
+    )
+    common = np.any(
+        [part.getnnz(axis=0) >= min_prevalence * part.shape[0] - 1e-9 for part in parts], 0
+    )
+    share = f"{100 * min_prevalence:g}% of the samples{' of every cohort' * (cohorts is not None)}"
     _check_enough(own, len(features), common, share)
 
     unseen, rare, kept = own.table.features[~seen], ids[~common], ids[common]

@@ -29,9 +29,7 @@ def findings(adjustment: Adjustment, metadata: pd.DataFrame) -> Findings:
     if not settings.seeks_structure:
         message = "The samples were taken as independent, unchecked: adjust_structure is off."
         return Findings(None, [note("structure", message)], {})
-    scores = adjustment.searched_scores
-    leading = places.components(scores - scores.mean(axis=0), 2)
-    columns = dict(zip(AXES, (scores @ leading.loadings).round(3).T))
+    columns, shares = _ordination(adjustment)
     if structure.communities is not None:
         columns[COMMUNITY] = _labels("C", structure.communities)
     for number, factor in enumerate(structure.factors, 1):
@@ -54,9 +52,37 @@ def findings(adjustment: Adjustment, metadata: pd.DataFrame) -> Findings:
         )
     else:
         messages.append(f"The effective number of samples is then {effective:,}, of {n:,}.")
-    shares = (leading.variances / scores.shape[1]).round(4).tolist()
-    summary = StructureSummary(effective, round(n / structure.inflation), tuple(shares))
+    summary = StructureSummary(effective, round(n / structure.inflation), shares)
     return Findings(summary, [note("structure", message) for message in messages], columns)
+
+
+def by_cohort(
+    whole: Adjustment, cohorts: dict[str, Adjustment], metadata: pd.DataFrame
+) -> Findings:
+    """Of cohorts that were adjusted apart."""
+    groups, n = whole.data.design.groups, whole.data.n_samples
+    columns, shares = _ordination(whole)
+    sets, worth = np.arange(n).astype(str).astype(object), np.zeros(2, dtype=int)
+    notes = [note("structure", f"Each of the {len(cohorts)} cohorts was adjusted on its own.")]
+    for group, (name, adjustment) in enumerate(cohorts.items()):
+        own, size = findings(adjustment, metadata[groups == group]), adjustment.data.n_samples
+        worth += (
+            [own.summary.effective_samples, own.summary.unadjusted_samples] if own.summary else size
+        )
+        if not adjustment.structure.is_empty:
+            notes.append(note("structure", f"{name}: {' '.join(one.message for one in own.notes)}"))
+        if RELATED_SET in own.columns:
+            sets[groups == group] = f"{group}" + own.columns[RELATED_SET]
+            columns[RELATED_SET] = _labels("R", pd.factorize(sets)[0])
+    return Findings(StructureSummary(int(worth[0]), int(worth[1]), shares), notes, columns)
+
+
+def _ordination(adjustment: Adjustment) -> tuple[dict[str, np.ndarray], tuple[float, ...]]:
+    """Each sample's place on two axes, and their shares of the variance."""
+    scores = adjustment.searched_scores
+    leading = places.components(scores - scores.mean(axis=0), 2)
+    shares = (leading.variances / scores.shape[1]).round(4).tolist()
+    return dict(zip(AXES, (scores @ leading.loadings).round(3).T)), tuple(shares)
 
 
 def _labels(letter: str, numbers: np.ndarray) -> np.ndarray:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from q2_micronet.arrays import Bools
+from q2_micronet.caching import cached_property
 from q2_micronet.messages import Note, counted, listed, note
 from q2_micronet.network import ENVIRONMENT, MEASUREMENT
 from q2_micronet.prepare import taxonomy

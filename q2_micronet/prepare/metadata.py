@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from q2_micronet.messages import counted, listed
-from q2_micronet.settings.recipe import Contrast
 
 _ISO_START = r"\d{4}-\d\d"
 #: How R, spreadsheets and the sequence archives write a blank.
@@ -110,7 +109,7 @@ def as_quantities(values: pd.Series) -> pd.Series:
 def as_labels(values: pd.Series) -> pd.Series:
     """As text, with blanks kept."""
     numeric = pd.api.types.is_float_dtype(values)
-    return values.astype(object).map(_as_label if numeric else str, na_action="ignore")
+    return values.astype(object).map(as_label if numeric else str, na_action="ignore")
 
 
 def as_times(values: pd.Series) -> pd.Series:
@@ -134,33 +133,7 @@ def as_times(values: pd.Series) -> pd.Series:
     return (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
 
 
-def two_groups(values: pd.Series, contrast: Contrast) -> tuple[str, str]:
-    """The reference's and the comparison's labels, as `as_labels` spells them."""
-    spelled = _as_label if pd.api.types.is_float_dtype(values) else str
-    choices = sorted(as_labels(values).dropna().unique())
-    named = [
-        None if label is None else spelled(label)
-        for label in (contrast.reference, contrast.comparison)
-    ]
-    for label in named:
-        if label is not None and label not in choices:
-            raise ValueError(
-                f"The column {values.name!r} has no group {label!r} among the table's samples. "
-                f"Choose from {listed(choices, 30)}."
-            )
-    if None in named and len(choices) != 2:
-        raise ValueError(
-            f"The column {values.name!r} has {counted(len(choices), 'group')}, not two: "
-            f"{listed(choices, 30)}. Name two as reference and comparison."
-        )
-    unnamed = (choice for choice in choices if choice not in named)
-    reference, comparison = (next(unnamed) if label is None else label for label in named)
-    if reference == comparison:
-        raise ValueError(f"reference and comparison are both {reference!r}. Name two groups.")
-    return reference, comparison
-
-
-def _as_label(number: float | str) -> str:
+def as_label(number: float | str) -> str:
     """QIIME 2 reads the label 1 as 1.0, and users type either."""
     try:
         return f"{float(number):.15g}"

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import chdtr
 
 from q2_micronet.arrays import Bools, Floats, Ints, generator
+from q2_micronet.messages import Note, note
 from q2_micronet.prepare.data import Block, Data
 from q2_micronet.prepare.variables import measured_scores
 
@@ -16,6 +18,15 @@ _NEAR, _DIRECTIONS, _NEAREST = 0.15, 12, 4
 #: Two features that were really read twice differ by the noise of reading. A copy has less than
 #: this share of it, and less than chance would leave among millions of pairs.
 _COPIED_NOISE, _CHANCE = 0.3, 1e-9
+_NOTES = (
+    "These features have one value in every sample, or in all of a group, and so no edges.",
+    "These features vary no more than the noise of reading does, as those of single reads do, and "
+    "so have no edges.",
+    "These features differ in abundance: in one group they are too rare to have associations, so "
+    "they were not tested. The node columns give each group's prevalence.",
+    "These features are a copy or a multiple of another. It stands for them, and they have no "
+    "edges of their own. The node column set_aside names it.",
+)
 
 
 @dataclass(frozen=True)
@@ -25,21 +36,26 @@ class Redundancy:
     constant: Bools
     #: Whether it varies no more than the noise of reading does, as a feature of single reads.
     noise: Bools
+    #: Whether it is too rare in one of the groups that are compared.
+    rare: Bools
     #: The feature of which it is a copy or a multiple, or else itself.
     original: Ints
 
     @classmethod
-    def of(cls, data: Data, in_any_group: bool, find_noise: bool) -> "Redundancy":
+    def of(
+        cls, data: Data, in_any_group: bool, find_noise: bool, rare: Bools | bool = False
+    ) -> "Redundancy":
         groups = data.design.groups
         sides = [groups == own for own in np.unique(groups)] if in_any_group else [slice(None)]
         constant = np.any([_is_constant(data.counts[side]) for side in sides], axis=0)
+        rare = np.broadcast_to(rare, constant.shape)
         noise = np.concatenate([_only_noise(block) for block in data.blocks]) & find_noise
         original = np.arange(data.n_features)
         for block, columns in data.located():
-            own = np.flatnonzero(~(constant | noise)[columns])
+            own = np.flatnonzero(~(constant | noise | rare)[columns])
             find = _originals if block.kind.is_composition else _first_with_the_same_ranks
             original[columns.start + own] = columns.start + own[find(block.counts, own)]
-        return cls(constant, noise & ~constant, original)
+        return cls(constant & ~rare, noise & ~constant & ~rare, rare, original)
 
     @property
     def copy(self) -> Bools:
@@ -47,7 +63,20 @@ class Redundancy:
 
     @property
     def used(self) -> Bools:
-        return ~(self.constant | self.noise | self.copy)
+        return ~(self.constant | self.noise | self.rare | self.copy)
+
+    def marked(self, nodes: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
+        """The nodes, with the reason for each that could have no edges; and notes on those."""
+        if self.used.all():
+            return nodes, []
+        ids, causes = (
+            nodes.index[: len(self.original)],
+            [self.constant, self.noise, self.rare, self.copy],
+        )
+        notes = [note("features", text, ids[own]) for text, own in zip(_NOTES, causes) if own.any()]
+        reasons = ["constant", "noise", "differs in abundance", "copy of " + ids[self.original]]
+        column = pd.Series(np.select(causes, reasons, ""), ids, dtype=object)
+        return nodes.assign(set_aside=column.reindex(nodes.index, fill_value="")), notes
 
     def removed_from(self, data: Data) -> Data:
         """A copy's reads were never read, so they leave the depth too."""

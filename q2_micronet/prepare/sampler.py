@@ -1,7 +1,6 @@
 """Every random draw of samples: for StARS, cross-validation, permutations and `bootstrap`."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.random import Generator
 from scipy.special import gammaln
 
 from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.caching import cached_property
 from q2_micronet.messages import Note, counted, note
 from q2_micronet.prepare.data import Design
 from q2_micronet.prepare.relatives import Relatives

@@ -11,8 +11,9 @@ from q2_micronet.arrays import Bools
 from q2_micronet.messages import Note, counted, note, percent
 from q2_micronet.network import SAMPLE_COLUMNS
 from q2_micronet.prepare.data import MIN_SAMPLES
+from q2_micronet.prepare.groups import grouped
 from q2_micronet.prepare.inputs import Input
-from q2_micronet.prepare.metadata import as_labels, column, two_groups
+from q2_micronet.prepare.metadata import column
 from q2_micronet.settings.methods import Kind
 from q2_micronet.settings.recipe import Contrast, Preparation
 
@@ -28,7 +29,7 @@ class SampleChoice:
         self._inputs, self._settings = inputs, settings
         self._ids = pd.Index(sorted({id_ for own in inputs for id_ in own.table.samples}))
         self._reasons = np.full(len(self._ids), "", dtype=object)
-        self._groups: pd.Series | None = None
+        self.groups: pd.Series | None = None
         for own in inputs:
             self._keep_deep(own)
         self.check_enough()
@@ -63,7 +64,7 @@ class SampleChoice:
         """Of the samples of a group that are the same in every table, keep the first."""
         parts = [own.reads[own.table.samples.get_indexer(self.kept)] for own in self._inputs]
         reads = sparse.hstack(parts, format="csr").sorted_indices()
-        groups = [""] * len(self.kept) if self._groups is None else self._groups[self.kept]
+        groups = [""] * len(self.kept) if self.groups is None else self.groups[self.kept]
         features, counts = (
             np.split(own, reads.indptr[1:-1]) for own in (reads.indices, reads.data)
         )
@@ -86,29 +87,35 @@ class SampleChoice:
             self.drop(blank, f"with a blank in {name!r} (missing_values)")
         self.check_enough()
 
-    def keep_groups(self, metadata: pd.DataFrame | None, contrast: Contrast) -> Contrast:
-        """Keep the two groups that are compared; gives the contrast with both named."""
-        values = column(metadata, contrast.group_column, self.kept, allow_blank=True)
-        reference, comparison = names = two_groups(values, contrast)
-        if contrast.reference is None and contrast.comparison is None:
-            message = f"{reference!r} is the reference group, being first in alphabetical order."
+    def keep_groups(
+        self, metadata: pd.DataFrame | None, contrast: Contrast, many: bool
+    ) -> Contrast:
+        """Keep the samples of the groups; gives the contrast with all of them named."""
+        name = contrast.column
+        labels, named = grouped(column(metadata, name, self.kept, allow_blank=True), contrast, many)
+        if contrast.group_column and contrast.reference is None and contrast.comparison is None:
+            message = (
+                f"{named.reference!r} is the reference group, being first in alphabetical order."
+            )
             self.notes.append(note("design", message))
-        labels = as_labels(values)
-        inside = labels.isin(names).to_numpy()
-        self.drop(~inside, f"in neither {reference!r} nor {comparison!r}")
-        self._groups = labels[inside].astype(pd.CategoricalDtype(names))
+        self.drop(labels.isna().to_numpy(), f"with a blank in {name!r}")
+        outside = ~labels[self.kept].isin(named.groups).to_numpy()
+        self.drop(outside, f"in neither {named.reference!r} nor {named.comparison!r}")
+        self.groups = labels[self.kept].astype(pd.CategoricalDtype(named.groups))
         self.check_enough()
-        return replace(contrast, reference=reference, comparison=comparison)
+        return replace(named, reference=None, comparison=None) if contrast.study_column else named
 
     def check_enough(self) -> None:
         sizes = {"": len(self.kept)}
-        if self._groups is not None:
-            counts = self._groups[self.kept].value_counts(sort=False)
+        if self.groups is not None:
+            counts = self.groups[self.kept].value_counts(sort=False)
             sizes = {f" in group {name!r}": size for name, size in counts.items()}
         for where, size in sizes.items():
             if size < MIN_SAMPLES:
                 causes = [own.message for own in self.notes if own.kind == "samples"]
                 remedy = "Lower min_depth, or add" if self._settings.min_depth > 1 else "Add"
+                if len(sizes) > 2:
+                    remedy = "Blank that group in the metadata, or add"
                 raise ValueError(
                     f"Only {counted(size, 'sample')} can be used{where}; a network needs "
                     f"{MIN_SAMPLES}. {' '.join([*causes, remedy])} samples."

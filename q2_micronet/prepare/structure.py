@@ -67,7 +67,9 @@ class _View:
 
     def with_named(self) -> "_View":
         """The same, with the named columns left in."""
-        return _View(self._scores, basis(np.hstack([self.columns[:, :1], *self.added])), self._depth)
+        return _View(
+            self._scores, basis(np.hstack([self.columns[:, :1], *self.added])), self._depth
+        )
 
     @cached_property
     def leading(self) -> places.Components:
@@ -94,7 +96,9 @@ def find_structure(
     elif searching and settings.hidden_factors is None:
         view = _without_places(view, found)
     found.columns, found.added = view.columns, view.added
-    _find_related(view, found, noise, design, searching)
+    _find_related(
+        view, found, noise, design, searching, named.shape[1] > len(np.unique(design.groups))
+    )
     return found
 
 
@@ -122,7 +126,12 @@ def _without_places(view: _View, found: Structure) -> _View:
 
 
 def _find_related(
-    view: _View, found: Structure, noise: Floats, design: Design, searching: bool
+    view: _View,
+    found: Structure,
+    noise: Floats,
+    design: Design,
+    searching: bool,
+    has_covariates: bool,
 ) -> None:
     left = Whitened(view.values, view.span, noise, 1.0)
 
@@ -154,10 +163,13 @@ def _find_related(
             leading = places.components(compared, _COMPONENTS) if found.stages else view.leading
             compared = places.flattened(compared, leading, _FLATTENED)
         relatives = find_relatives(compared, design.groups)
-        if flatten and not found.stages and found.columns.shape[1] > (whole := view.with_named()).columns.shape[1]:
+        if flatten and has_covariates and not found.stages:
             # Taking out a subject's age or sex makes subjects unlike each other, which hides that
             # their own samples are alike.
-            other = find_relatives(places.flattened(whole.values, whole.leading, _FLATTENED), design.groups)
+            whole = view.with_named()
+            other = find_relatives(
+                places.flattened(whole.values, whole.leading, _FLATTENED), design.groups
+            )
             relatives = max(relatives, other, key=inflation_by)
         if not (relatives and whiten(relatives.relatedness(), _LEAST_INFLATION)):
             break

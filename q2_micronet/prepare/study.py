@@ -22,8 +22,9 @@ from q2_micronet.prepare.design import (
     with_names_as_categories,
 )
 from q2_micronet.prepare.features import choose_features, join_nodes, summed
-from q2_micronet.prepare.findings import findings
+from q2_micronet.prepare.findings import by_cohort, findings
 from q2_micronet.prepare.inputs import Input
+from q2_micronet.prepare.levelling import prevalences
 from q2_micronet.prepare.limits import check_size
 from q2_micronet.prepare.measured import measured_nodes
 from q2_micronet.prepare.metadata import rows_for
@@ -57,9 +58,15 @@ class Study:
     metadata: pd.DataFrame
     structure: StructureSummary | None = None
 
-    def described(self, adjustment: Adjustment) -> "Study":
-        """With the structure that a fit found in it."""
-        found, samples = findings(adjustment, self.metadata), self.inventory.samples
+    def described(self, adjustment: Adjustment, cohorts: Sequence[Adjustment] = ()) -> "Study":
+        """With the structure that a fit found in it, or in each of its cohorts."""
+        if cohorts and self.recipe.contrast:
+            found = by_cohort(
+                adjustment, dict(zip(self.recipe.contrast.labels, cohorts)), self.metadata
+            )
+        else:
+            found = findings(adjustment, self.metadata)
+        samples = self.inventory.samples
         used, columns = samples["used"].to_numpy(), {}
         for name, values in found.columns.items():
             columns[name] = np.full(
@@ -80,6 +87,8 @@ class Study:
             (*self.notes, *notes),
             reference=contrast.reference if contrast else None,
             comparison=contrast.comparison if contrast else None,
+            all_groups=contrast.groups if contrast else (),
+            trend=contrast.trend_column if contrast else None,
             n_samples=self.data.n_samples,
             origin=self.origin,
             structure=self.structure,
@@ -94,13 +103,20 @@ def prepare(
 ) -> Study:
     samples = SampleChoice(inputs, recipe.preparation)
     if recipe.contrast:
-        recipe = replace(recipe, contrast=samples.keep_groups(metadata, recipe.contrast))
+        many = recipe.method.many_groups or not recipe.method.grouped
+        recipe = replace(recipe, contrast=samples.keep_groups(metadata, recipe.contrast, many))
     if recipe.preparation.missing_values == "drop":
         samples.keep_complete(metadata, recipe.named_columns())
     samples.keep_distinct()
 
     least = recipe.preparation.min_prevalence
-    choices = [choose_features(own, samples.kept, least) for own in inputs]
+    pooled = recipe.contrast is not None and recipe.contrast.study_column is not None
+    cohorts = (
+        samples.groups[samples.kept].cat.codes.to_numpy()
+        if pooled and samples.groups is not None
+        else None
+    )
+    choices = [choose_features(own, samples.kept, least, cohorts) for own in inputs]
     empty = ~np.all([choice.has_reads for choice in choices], axis=0)
     samples.drop(empty, "with no reads in the features that were kept")
     samples.check_enough()
@@ -114,9 +130,11 @@ def prepare(
     blocks = _blocks(sources, Inventory(samples.table(reading), members=nodes.members))
     values, naming = with_names_as_categories(design_values(metadata, samples.kept, recipe), blocks)
     values |= {name: column for own in measured for name, column in own.stored().items()}
+    if samples.groups is not None:
+        values["group"] = samples.groups[samples.kept].astype(object)
     inventory = Inventory(samples.table(values | reading), nodes.dropped, nodes.members)
     data, design_notes = _data(blocks, inventory, recipe)
-    if recipe.contrast and Sampler.of(data.design).log_relabellings == 0:
+    if recipe.contrast and not pooled and Sampler.of(data.design).log_relabellings == 0:
         raise ValueError(
             f"The strata in {recipe.contrast.strata_column!r} coincide with the groups, so no "
             "labels can be exchanged within one. Leave strata_column out."
@@ -125,7 +143,7 @@ def prepare(
     read = [own for one in inputs for own in (*one.notes, *_check_kind(one, recipe))]
     return Study(
         data,
-        pd.DataFrame(nodes.columns | abundances(data), nodes.ids),
+        pd.DataFrame(nodes.columns | abundances(data) | _by_group(data, recipe), nodes.ids),
         recipe,
         Origin(recipe.used(), tuple(sources)),
         inventory,
@@ -190,6 +208,14 @@ def abundances(data: Data) -> dict[str, Floats]:
     return {
         "prevalence": np.r_[(*prevalence, [own.known.mean() for own in data.environment])],
         "mean_abundance": np.r_[(*abundance, [np.nan] * len(data.environment))],
+    }
+
+
+def _by_group(data: Data, recipe: Recipe) -> dict[str, Floats]:
+    if recipe.contrast is None:
+        return {}
+    return {
+        f"prevalence_{name}": own for name, own in zip(recipe.contrast.labels, prevalences(data))
     }
 
 

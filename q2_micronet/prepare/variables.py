@@ -1,7 +1,6 @@
 """Things that were measured beside the table, and are no part of any composition."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.caching import cached_property
 from q2_micronet.prepare.curves import curve, usual_size
 
 #: A category with fewer samples counts as blank: one odd sample would decide its mean.

@@ -7,13 +7,13 @@ variance is a mixture of a few known patterns. Dividing by its root whitens the 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from q2_micronet.arrays import Floats, Ints
+from q2_micronet.caching import cached_property
 from q2_micronet.solvers.regression import basis
 
 #: The most samples that are decomposed together. The cost per sample is the square of this.

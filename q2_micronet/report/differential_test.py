@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def differential_test(output_dir: str | Path, result: "PermutationTest") -> None:
-    networks = dict(zip(result.names, (result.reference, result.comparison)))
+    networks = result.networks
     union, weights = union_of(networks)
     positive, negative = by_sign(union)["keys"]
     colourings = [
@@ -39,8 +39,8 @@ def differential_test(output_dir: str | Path, result: "PermutationTest") -> None
         [panels(union, colourings, titles(networks), seed=0)],
     )
     facts = {
-        "reference": result.names[0],
-        "comparison": result.names[1],
+        "reference": list(result.networks)[0],
+        "comparison": list(result.networks)[1],
         "permutations": result.permutations,
         "smallest possible p": result.smallest_p,
         "whole-network p": result.statistics.loc["network", "p_value"],
@@ -64,7 +64,7 @@ def _whole(result: "PermutationTest") -> Section:
         f"The group labels were shuffled {counted(result.permutations, 'time')} and both networks "
         f"refitted each time, so no p-value can be below {as_text(result.smallest_p)}. 'network' "
         "is the main test: it sums the absolute differences of all weights. The others set "
-        f"{result.names[1]} against {result.names[0]}, and are not corrected for multiple testing. "
+        f"{list(result.networks)[1]} against {list(result.networks)[0]}, and are not corrected for multiple testing. "
         "A dashed line outside the bars is more than chance; blanks are undefined."
     )
     return Section("Whole network", text, items)

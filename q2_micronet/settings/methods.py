@@ -53,7 +53,10 @@ class Method(Settings):
     takes: ClassVar[frozenset[Kind]] = frozenset(Kind) - {Kind.MEASUREMENTS}
     #: Whether an edge holds with the other features fixed.
     direct: ClassVar[bool] = True
-    two_groups: ClassVar[bool] = False
+    #: Whether it needs groups, whether it compares them, and whether there may be more than two.
+    grouped: ClassVar[bool] = False
+    compares: ClassVar[bool] = False
+    many_groups: ClassVar[bool] = False
 
     @classmethod
     def variants(cls) -> tuple[str, ...]:
@@ -160,9 +163,8 @@ class Cclasso(Shuffled, Gaussian):
 
 
 @dataclass(frozen=True)
-class Differential(Tested, Gaussian):
-    max_features, two_groups = 3_000, True
-    selection: str = one_of("permutation", "bic")
+class Relabelled(Tested):
+    max_features, grouped, compares = 3_000, True, True
     permutations: int = setting(199, COUNT)
 
     def __post_init__(self) -> None:
@@ -172,6 +174,26 @@ class Differential(Tested, Gaussian):
                 f"{self.permutations} permutations cannot show an error rate as low as alpha, "
                 f"{self.alpha:g}. Use at least {math.ceil(1 / self.alpha) - 1}."
             )
+
+    @property
+    def permutes(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class DifferentialEdges(Relabelled):
+    name, bytes_per_pair, many_groups = "differential_edges", 100, True
+
+
+@dataclass(frozen=True)
+class MetaAnalysis(Tested):
+    name, max_features, bytes_per_pair = "meta_analysis", 8_000, 110
+    grouped, many_groups = True, True
+
+
+@dataclass(frozen=True)
+class Differential(Relabelled, Gaussian):
+    selection: str = one_of("permutation", "bic")
 
     @property
     def permutes(self) -> bool:
@@ -195,7 +217,8 @@ class JointGlasso(Differential):
 
 
 _SINGLE = Cozine, Ising, Cdtr, SpiecEasi, Gcoda, PartialCorrelation, Sparcc, Cclasso
-METHODS: dict[str, type[Method]] = {own.name: own for own in (*_SINGLE, Dcdtr, JointGlasso)}
+_GROUPED = Dcdtr, JointGlasso, DifferentialEdges, MetaAnalysis
+METHODS: dict[str, type[Method]] = {own.name: own for own in (*_SINGLE, *_GROUPED)}
 
 
 def _without(settings: dict[str, Any], names: list[str]) -> dict[str, Any]:

@@ -25,6 +25,7 @@ DEFAULT_ESTIMATOR = Cozine.name
 _AS_ADJUST_DEPTH = ("adjust_structure", "standardise", "reading_noise", "match_depths")
 #: These ask for another network than an estimator without them can give.
 _NEVER_IGNORED = ("variant", "selection", "penalty")
+_GROUPINGS = ("group_column", "trend_column", "study_column")
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,31 @@ class Adjusting(Settings):
 
 @dataclass(frozen=True)
 class Contrast(Settings):
-    """The groups that are compared."""
+    """The groups that are compared, or the cohorts that are pooled."""
 
-    group_column: str = ""
+    group_column: str | None = None
+    trend_column: str | None = None
+    study_column: str | None = None
     reference: str | None = None
     comparison: str | None = None
+    #: All of them, the reference first, once the samples have been seen.
+    groups: tuple[str, ...] = setting((), Each())
     strata_column: str | None = None
     match_depths: bool = setting(True, FLAG)
+
+    @property
+    def column(self) -> str:
+        return self.group_column or self.trend_column or self.study_column or ""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Version 1 stored only the two."""
+        return self.groups or (self.reference or "", self.comparison or "")
+
+    def used(self) -> dict[str, Any]:
+        """The groups are no setting: a network's record has them."""
+        found = ["groups", *(["reference", "comparison"] if self.trend_column else [])]
+        return {name: value for name, value in super().used().items() if name not in found}
 
 
 @dataclass(frozen=True)
@@ -88,11 +107,11 @@ class Recipe:
         given = {name: value for name, value in given.items() if value is not None}
         for name in sorted(given.keys() - _names_for(method)):
             _pass_over(name, given[name], estimator)
-        if method.two_groups and "group_column" not in given:
-            raise ValueError(f"{estimator} compares two groups. Give group_column.")
+        columns = [name for name in _GROUPINGS if name in given]
+        _check_grouping(method, columns, given)
         given = dict.fromkeys(_AS_ADJUST_DEPTH, Adjusting.among(given).adjust_depth) | given
         adjusting = Adjusting.among(given)
-        contrast = Contrast.among(given) if "group_column" in given else None
+        contrast = Contrast.among(given) if columns else None
         seed = Seeded.among(given).random_seed
         return cls(method.among(given), Preparation.among(given), adjusting, contrast, seed)
 
@@ -107,6 +126,10 @@ class Recipe:
             )
         return cls.of(**stored)
 
+    @property
+    def levels_groups(self) -> bool:
+        return bool(self.contrast and self.contrast.match_depths and not self.contrast.study_column)
+
     def named_columns(self) -> list[str]:
         """The metadata columns that the design uses."""
         names = [
@@ -115,7 +138,7 @@ class Recipe:
             *self.adjusting.covariates,
         ]
         if self.contrast:
-            names += [self.contrast.group_column, self.contrast.strata_column]
+            names += [self.contrast.column, self.contrast.strata_column]
         return [name for name in dict.fromkeys(names) if name is not None]
 
     def used(self) -> dict[str, Any]:
@@ -124,6 +147,20 @@ class Recipe:
         for group in (self.method, self.preparation, self.adjusting, self.contrast):
             settings |= group.used() if group else {}
         return settings | {"random_seed": self.random_seed}
+
+
+def _check_grouping(method: type[Method], columns: list[str], given: Mapping[str, Any]) -> None:
+    """An estimator of one network may have groups too, inside a permutation test."""
+    possible = _GROUPINGS[: 1 + (method.many_groups or not method.grouped)]
+    if method.grouped and not method.compares:
+        possible = _GROUPINGS[2:]
+    if len(columns) > 1 or not set(columns) <= set(possible) or (method.grouped and not columns):
+        raise ValueError(
+            f"{method.name} needs {' or '.join(possible)}, and was given "
+            f"{' and '.join(columns) or 'none'}. Give one."
+        )
+    if columns == ["trend_column"] and given.keys() & {"reference", "comparison"}:
+        raise ValueError("A trend has no reference or comparison. Leave those out.")
 
 
 def _names_for(method: type[Method]) -> set[str]:

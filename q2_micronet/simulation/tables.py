@@ -142,8 +142,8 @@ def simulate_groups(
         _table(plan, precisions[0], template, 0),
         _table(second, precisions[1], template, 1, change.depth_ratio),
     ]
-    weights = np.clip(correlation(precisions[0]) - correlation(precisions[1]), -1, 1)
-    record = Record("truth", "The true change in partial correlation.", differential=True)
+    weights = (correlation(precisions[0]) - correlation(precisions[1])) / 2
+    record = Record("truth", "Half the true change in partial correlation.", differential=True)
     if plan.n_subjects:
         treated["subject"] = treated["subject"].str.replace("subject", "treated")
     metadata = pd.concat([controls.assign(group="control"), treated.assign(group="treated")])
