@@ -106,6 +106,9 @@ class ResamplingSummary:
     reproducibility: float | None
     #: The pairs that replicates chose although the network lacks them. None after a filter.
     missed: tuple[MissedPair, ...] | None
+    #: How many there were, since only the commonest are kept; and what was drawn.
+    n_missed: int | None = None
+    units: str = "samples"
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,8 @@ class Record:
     trend: str | None = None
     n_samples: int | None = None
     origin: Origin | None = None
+    #: The versions that it was fitted with.
+    software: dict[str, str] = field(default_factory=dict)
     structure: StructureSummary | None = None
     selection: Selection | None = None
     convergence: Convergence | None = None

@@ -1,5 +1,6 @@
 """What pages write, checked without a browser."""
 
+from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -9,10 +10,12 @@ import pandas as pd
 import pytest
 from graph_examples import HOSTILE, network, planted
 from page_examples import NETWORKS, PAGES
+from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 from studies import run, study
 
 from q2_micronet import (
+    __version__,
     bootstrap,
     infer,
     sample_metadata,
@@ -28,11 +31,13 @@ from q2_micronet.report import colours
 from q2_micronet.report.annotation import ranks, with_metadata, with_taxonomy
 from q2_micronet.report.assortativity import assortativity
 from q2_micronet.report.compare import compare
+from q2_micronet.report.drawing import drawing
 from q2_micronet.report.evaluate import evaluate
 from q2_micronet.report.explore import explore
-from q2_micronet.report.labelling import Labeller
+from q2_micronet.report.labelling import place_labels
 from q2_micronet.report.layout import layout
 from q2_micronet.report.stability import stability
+from q2_micronet.settings.analyses import Figure
 
 
 def files(folder):
@@ -125,20 +130,117 @@ def test_number_classes_are_named_for_their_values():
 
 @pytest.mark.parametrize("n_edges", [0, 1, 60, 130, 400])
 def test_layout_keeps_nodes_and_components_apart(n_edges):
-    pairs = planted(150, n_edges).pairs
-    places = layout(150, pairs)
+    net = planted(150, n_edges)
+    pairs, places = net.pairs, layout(net)[0]
     assert pdist(places).min() > 0.4
     parts = [places[members] for members in graph_of(150, pairs).connected_components()]
     for one, other in combinations(parts, 2):
         assert ((one.max(0) < other.min(0)) | (other.max(0) < one.min(0))).any()
 
 
-def test_zooming_in_names_every_node_and_zooming_out_the_hubs():
-    net = planted(400, 900)
-    labeller = Labeller(net, layout(400, net.pairs), np.full(400, 8.0))
-    few = net.nodes["degree"].iloc[list(labeller.sides(20))]
-    assert 0 < len(few) < 40 and few.min() > net.nodes["degree"].quantile(0.85)
-    assert len(labeller.sides(300)) > 390
+def test_modules_are_set_apart():
+    net = topology(planted(150, 400))
+    places, islands = layout(net)
+    nearest = KDTree(places).query(places, 2)[1][:, 1]
+    assert (islands[nearest] == islands)[np.bincount(islands + 1)[islands + 1] > 1].all()
+    assert islands.max() >= 5
+
+
+def test_labels_meet_neither_each_other_nor_the_border():
+    points, size = np.random.default_rng(0).random((300, 2)) * [500, 300], np.array([500, 300])
+    boxes = np.array(
+        [*place_labels(points, np.full(300, 6), lambda _: (30, 5), size, 60, 10).values()]
+    )
+    assert 10 < len(boxes) <= 60
+    assert pdist(boxes[:, :2] / [60, 10], "chebyshev").min() >= 1
+    assert (boxes[:, :2] >= [30, 5]).all() and (boxes[:, :2] <= size - [30, 5]).all()
+
+
+def test_the_print_files_follow_the_parameters(tmp_path):
+    net = topology(planted(60, 70))
+    figure = Figure("module", "phylum", "prevalence", 0.8, 3, 89)
+    explore(tmp_path, net, figure=figure)
+    root = ElementTree.parse(tmp_path / "network.svg").getroot()
+    texts, kept = [text for text in root.itertext() if text.strip()], net.edges["stability"] >= 0.8
+    lines = root.findall(".//{*}g[@id='edges']/{*}path")
+    assert sum(line.get("d").count("M") for line in lines) == kept.sum()
+    assert float(root.get("width").removesuffix("pt")) == pytest.approx(89 / 25.4 * 72, abs=1)
+    keys = [
+        "Node colour: module",
+        "Node shape: phylum",
+        "Node size: prevalence",
+        "Edge colour: sign",
+    ]
+    assert {*keys, "Edge width: absolute weight"} <= set(texts)
+    assert f"{kept.sum()} of 70 edges (stability ≥ 0.80)" in " ".join(texts)
+    assert (
+        texts.index(keys[0]) < len(texts)
+        and len(set(texts[: texts.index(keys[0])]) & {*net.nodes["label"]}) == 3
+    )
+    with pytest.raises(ValueError, match=r"color_by cannot be 'modul'.*'module'"):
+        explore(tmp_path, net, figure=Figure("modul"))
+
+
+def test_no_colour_stands_for_both_a_node_and_an_edge_or_for_a_sign_and_a_change():
+    item = drawing(NETWORKS["hostile differential"]())
+    nodes = {key["colour"] for own in item["nodeColourings"] for key in own["keys"]}
+    edges = {own["name"]: {key["colour"] for key in own["keys"]} for own in item["edgeColourings"]}
+    assert nodes.isdisjoint(set().union(*edges.values()))
+    assert next(iter(edges)) == "change" and edges["change"].isdisjoint(edges["sign"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "said", "unsaid"),
+    [
+        (
+            {"estimator": "cozine"},
+            ["COZINE (Ha et al. 2020", "sequencing depth", "doi:10.1186"],
+            "pseudo",
+        ),
+        ({"estimator": "cdtr", "adjust_depth": False, "selection": "bic"}, ["own BIC"], "depth"),
+        ({"estimator": "spiec_easi", "selection": "stars"}, ["(mb)", "Liu, Han"], "BIC"),
+        (
+            {"estimator": "gcoda", "penalty": 0.4, "level": 5},
+            ["0.4, was fixed", "level 5", "the 8 "],
+            "BIC",
+        ),
+        ({"estimator": "sparcc", "alpha": 0.1}, ["rate of 0.1", "40 permutations"], "penalty"),
+        ({"estimator": "dcdtr"}, ["control (n = 80) and treated (n = 80)", "39 relabel"], "Leiden"),
+        ({"estimator": "cozine", "min_depth": 9000}, ["with fewer than 9,000 reads"], "All 160"),
+    ],
+)
+def test_the_methods_are_true_of_the_result(settings, said, unsaid, tmp_path):
+    table, taxonomy, _ = study()
+    net = run(table=table, taxonomy=taxonomy, **settings)
+    assortativity(tmp_path, net, permutations=9)
+    text = (tmp_path / "methods.txt").read_text()
+    assert all(
+        own in text for own in [*said, f"has {len(net.edges)} edge", f"q2-micronet {__version__}"]
+    )
+    assert unsaid not in text.partition("References")[0]
+
+
+def test_groups_of_one_member_have_no_assortativity(tmp_path):
+    assortativity(tmp_path, planted(20, 30), permutations=9)
+    genus = read(tmp_path / "assortativity.tsv").set_index("rank").loc["genus"]
+    assert genus[["coefficient", "undefined_because"]].tolist() == [
+        "",
+        "every group has one member",
+    ]
+
+
+def test_a_cut_list_of_missed_pairs_says_so(tmp_path):
+    net = planted(20, 30)
+    resampling = replace(net.record.resampling, n_missed=4321)
+    stability(tmp_path, net.but(record=replace(net.record, resampling=resampling)))
+    assert "Of 4,321 such pairs, the 1 chosen" in (tmp_path / "index.html").read_text()
+
+
+def test_robustness_has_a_number_and_states_its_smallest_p_value(tmp_path):
+    PAGES["robustness"](tmp_path, network(" ".join(f"a{leaf}" for leaf in "bcdefghijklmnopqrst")))
+    summary = pd.read_csv(tmp_path / "robustness.tsv", sep="\t", index_col="order")["robustness"]
+    assert summary["degree"] < 0.08 < summary["random"]
+    assert "cannot be below 0.333" in (tmp_path / "index.html").read_text()
 
 
 def test_only_samples_tsv_holds_sample_ids_and_covariates(tmp_path):
@@ -186,6 +288,7 @@ def test_every_page_opens_with_what_was_found_and_names_no_subject(page, tmp_pat
     PAGES[page](tmp_path, bootstrap(net, [table], 2))
     text = (tmp_path / "index.html").read_text()
     assert text.index("come from 12 subjects") < text.index("<section>")
+    assert "80% of the subjects" in (tmp_path / "methods.txt").read_text()
     assert "effective number" in text and "Axis 1" in text
     assert "subject-1" not in text and "S001" not in text
 

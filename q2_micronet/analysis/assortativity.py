@@ -29,7 +29,7 @@ class Assortativity:
     n_edges: int
     #: The shuffles' coefficients, without those that are undefined.
     null: Floats
-    #: Edges between each two groups that have any: first, second, edges.
+    #: Edges between each two groups that have any: first, second, edges, expected.
     mixing: pd.DataFrame
 
 
@@ -48,12 +48,18 @@ def assortativity(
     pairs = pairs[(codes[pairs] >= 0).all(axis=1)]
     ends, labels = np.sort(codes[pairs], axis=1), codes[codes >= 0]
     cells, counts = np.unique(ends, axis=0, return_counts=True)
-    mixing = pd.DataFrame(
-        {"first": names[cells[:, 0]], "second": names[cells[:, 1]], "edges": counts}
-    )
+    # With every node's degree kept, but its partners drawn at random.
+    shares = np.bincount(ends.ravel(), minlength=len(names)) / max(ends.size, 1)
+    expected = len(ends) * shares[cells].prod(axis=1) * np.where(np.equal(*cells.T), 1, 2)
+    pair = {"first": names[cells[:, 0]], "second": names[cells[:, 1]]}
+    mixing = pd.DataFrame(pair | {"edges": counts, "expected": expected})
     sizes = len(labels), len(names), len(pairs)
-    if len(np.unique(ends)) < 2:
-        reason = "every edge is in one group" if len(pairs) else "no edge joins classified features"
+    reasons = {
+        "no edge joins classified features": not len(pairs),
+        "every edge is in one group": len(np.unique(ends)) < 2,
+        "every group has one member": len(names) == len(labels),
+    }
+    for reason in filter(reasons.get, reasons):
         return Assortativity(None, None, reason, *sizes, np.empty(0), mixing)
 
     within, squares = (ends[:, 0] == ends[:, 1]).sum(), (np.bincount(ends.ravel()) ** 2).sum()

@@ -75,7 +75,7 @@ def filter_edges(
                 "chosen. Check the IDs in the feature metadata, and the where clause."
             )
         kept &= chosen[network.pairs].sum(axis=1) >= (2 if ends == "both" else 1)
-    message = f"Kept {kept.sum():,} of {counted(len(edges), 'edge')}: {_described(conditions)}."
+    message = f"Kept {kept.sum():,} of {counted(len(edges), 'edge')}: {described(conditions)}."
     record = replace(
         network.record,
         filters=(*network.record.filters, conditions),
@@ -114,7 +114,7 @@ def _domains(network: Network) -> np.ndarray:
     )
 
 
-def _described(conditions: EdgeFilter) -> str:
+def described(conditions: EdgeFilter) -> str:
     rules = {
         f"stability at least {conditions.min_stability:g}": conditions.min_stability > 0,
         f"absolute weight at least {conditions.min_weight:g}": conditions.min_weight > 0,

@@ -44,6 +44,17 @@ def removal_curves(network: Network, n_removals: int, random_seed: int = 0) -> p
     return pd.DataFrame(rows, columns=columns)
 
 
+def removal_summary(curves: pd.DataFrame) -> pd.DataFrame:
+    """Per order of removal: the area under the largest component's curve, which is at most a half,
+    and the share of nodes that must go before that component has halved."""
+    rows = {}
+    for order, own in curves.groupby("order", sort=False):
+        mean = own.groupby("removed")["largest_component"].mean()
+        area = ((mean + mean.shift()) / 2 * mean.index.to_series().diff()).sum()
+        rows[order] = area, np.interp(-mean.iloc[0] / 2, -mean, mean.index)
+    return pd.DataFrame(rows, ["robustness", "removed_to_halve"]).T.rename_axis("order")
+
+
 def null_statistics(
     network: Network, n_nulls: int, random_seed: int = 0
 ) -> tuple[pd.Series, pd.DataFrame]:

@@ -12,6 +12,8 @@ from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.estimators.problem import pair_keys
 from q2_micronet.messages import Note, note
 from q2_micronet.network import GROUP_WEIGHT, Network
+from q2_micronet.prepare.design import RELATED_SET
+from q2_micronet.prepare.sampler import ENOUGH_SUBJECTS
 from q2_micronet.prepare.tables import AnyTable
 from q2_micronet.record import MissedPair, ResamplingSummary
 from q2_micronet.replicates import Edges, Replicate, successes
@@ -52,7 +54,7 @@ def bootstrap(
     refitter = Refitter.of(network, tables, metadata, subject_column)
     workers = Workers.of(n_threads)
     replicates = refitter.replicates(resampling, range(n_replicates), random_seed, workers)
-    return with_stability(network, replicates, resampling)
+    return with_stability(network, replicates, resampling, subject_column is not None)
 
 
 def weight_matrix(
@@ -67,7 +69,9 @@ def weight_matrix(
     return keys, sparse.csc_matrix((weights, cells), (len(networks), len(keys)), dtype=float)
 
 
-def with_stability(network: Network, replicates: Sequence[Replicate], scheme: str) -> Network:
+def with_stability(
+    network: Network, replicates: Sequence[Replicate], scheme: str, subjects_named: bool = False
+) -> Network:
     """A pair counts only the replicates in which both of its features could be used."""
     fits, notes = successes(replicates)
     p, pairs = len(network.nodes), np.sort(network.pairs)
@@ -89,6 +93,8 @@ def with_stability(network: Network, replicates: Sequence[Replicate], scheme: st
         None
         if network.record.filters
         else _missed(network.nodes.index, keys, weights, own, usable),
+        len(keys) - len(own_keys),
+        _units(network, subjects_named),
     )
     notes += _cautions(network, usable, scheme)
     if network.record.resampling is None:  # Groups named low and high make way for the interval.
@@ -104,6 +110,19 @@ def with_stability(network: Network, replicates: Sequence[Replicate], scheme: st
         edges=_with_shares(network.edges, values, usable[:, pairs[:, 0]] & usable[:, pairs[:, 1]]),
         record=network.record.after("resampling", notes, resampling=summary),
     )
+
+
+def _units(network: Network, subjects_named: bool) -> str:
+    used = network.inventory.used
+    if "time" in used and not subjects_named:
+        return (
+            "subjects"
+            if "subject" in used and used["subject"].nunique() >= ENOUGH_SUBJECTS
+            else "blocks of time"
+        )
+    if subjects_named or "subject" in used:
+        return "subjects"
+    return "sets of related samples" if RELATED_SET in used else "samples"
 
 
 def _filtered(edges: Edges, network: Network, own_keys: Ints) -> Edges:

@@ -97,7 +97,10 @@ class DifferentialProblem(Problem[Own]):
         return other
 
     def describe(self, solution: Solution, selection: Selection) -> Estimate:
-        columns = changes.change_columns(*self.associations(solution))
+        weights, present = self.associations(solution)
+        columns = changes.change_columns(weights, present)
+        errors = (1 - weights**2) / np.sqrt([[own.freedom] for own in self._correlations])
+        columns |= zip(("reference_se", "comparison_se"), errors)
         columns["coefficient"] = solution.weight
         return Estimate(solution.pairs, columns, selection, solution.converged)
 

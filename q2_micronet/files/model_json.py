@@ -25,7 +25,7 @@ def as_model(record: Record) -> dict[str, Any]:
     """The entries of model.json. What a network lacks has none."""
     model = {"format_version": FORMAT_VERSION, "notes": [], "differential": record.differential}
     for name in _ENTRIES:
-        if (value := getattr(record, name)) not in (None, ()):
+        if (value := getattr(record, name)) not in (None, (), {}):
             model[name] = to_plain(value)
     if record.origin:
         origin = to_plain(record.origin)

@@ -20,7 +20,7 @@ from qiime2.plugin import (
 from q2_micronet.plugin.types import DifferentialNetwork, MicrobialNetwork
 from q2_micronet.settings import analyses, methods
 from q2_micronet.settings.recipe import Adjusting, Contrast, Preparation, Seeded
-from q2_micronet.settings.rules import FLAG, Choice, Each, Number, Rule, Settings
+from q2_micronet.settings.rules import FLAG, Choice, Each, Either, Number, Rule, Settings
 
 
 class Argument(NamedTuple):
@@ -40,6 +40,8 @@ def _type_of(rule: Rule) -> Any:
             return kind
         ends = {"inclusive_start": not rule.above, "inclusive_end": rule.high is not None}
         return kind % Range(rule.low, rule.high, **ends)
+    if isinstance(rule, Either):
+        return _type_of(rule.number) | _type_of(rule.words)
     if isinstance(rule, Choice):
         return Bool if rule == FLAG else Str % Choices(rule.options)
     return List[_type_of(rule.rule) if isinstance(rule, Each) and rule.rule else Str]

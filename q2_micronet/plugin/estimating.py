@@ -1,6 +1,6 @@
 """What the estimators' actions share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import q2_micronet as library
@@ -19,6 +19,7 @@ from q2_micronet.plugin.types import (
 from q2_micronet.settings.methods import (
     Method,
 )
+from q2_micronet.settings.rules import Choice
 
 Arguments = dict[str, Argument]
 
@@ -29,7 +30,6 @@ CHANGES = {"network": Argument(DifferentialNetwork, "The associations that chang
 def declare(
     actions: Actions,
     method: type[Method],
-    citations: Sequence[str],
     own: Arguments | None = None,
     outputs: Arguments | None = None,
 ) -> Callable[[Function], Function]:
@@ -40,6 +40,10 @@ def declare(
         example |= {"metadata": Sample.METADATA, "study_column": "group"}
     outputs = outputs or (CHANGES if method.compares else _NETWORK)
     limit = f"Takes up to {method.max_features:,} features after filtering."
+    rule = method.rule("selection") if "selection" in method.names() else None
+    citations = [*method.citations, "benjamini1995fdr"]
+    if isinstance(rule, Choice) and "stars" in rule.options:
+        citations += ["chen2008ebic", "liu2010stars"]
     return actions.add(outputs, own, citations, example, limit)
 
 

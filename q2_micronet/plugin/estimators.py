@@ -34,7 +34,7 @@ ACTIONS = Actions()
 _estimator = partial(declare, ACTIONS)
 
 
-@_estimator(Cozine, ["ha2020cozine", "mcdavid2019hurdle"])
+@_estimator(Cozine)
 def cozine(
     table: biom.Table,
     taxonomy: TSVTaxonomyFormat = None,
@@ -70,7 +70,7 @@ def cozine(
     return estimate(Cozine, **locals())[0]
 
 
-@_estimator(PartialCorrelation, ["benjamini1995fdr"])
+@_estimator(PartialCorrelation)
 def partial_correlation(
     table: biom.Table,
     taxonomy: TSVTaxonomyFormat = None,
@@ -106,7 +106,6 @@ def partial_correlation(
 
 @_estimator(
     Cdtr,
-    ["he2019dtrace", "yuan2019cdtrace"],
     own=variant(
         Cdtr,
         "loss",
@@ -152,7 +151,6 @@ def cdtr(
 
 @_estimator(
     SpiecEasi,
-    ["kurtz2015spieceasi", "meinshausen2006lasso", "friedman2008glasso"],
     own=variant(
         SpiecEasi,
         "method",
@@ -194,7 +192,7 @@ def spiec_easi(
     return estimate(SpiecEasi, **locals())[0]
 
 
-@_estimator(Gcoda, ["fang2017gcoda"])
+@_estimator(Gcoda)
 def gcoda(
     table: biom.Table,
     taxonomy: TSVTaxonomyFormat = None,
@@ -229,7 +227,7 @@ def gcoda(
     return estimate(Gcoda, **locals())[0]
 
 
-@_estimator(Ising, ["ravikumar2010ising"])
+@_estimator(Ising)
 def ising(
     table: biom.Table,
     taxonomy: TSVTaxonomyFormat = None,
@@ -263,7 +261,7 @@ def ising(
     return estimate(Ising, **locals())[0]
 
 
-@_estimator(Sparcc, ["friedman2012sparcc"])
+@_estimator(Sparcc)
 def sparcc(
     table: biom.Table,
     taxonomy: TSVTaxonomyFormat = None,
@@ -298,7 +296,7 @@ def sparcc(
     return estimate(Sparcc, **locals())[0]
 
 
-@_estimator(Cclasso, ["fang2015cclasso"])
+@_estimator(Cclasso)
 def cclasso(
     table: biom.Table,
     taxonomy: TSVTaxonomyFormat = None,

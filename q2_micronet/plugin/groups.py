@@ -43,7 +43,7 @@ _SPARSITY = described(
 )
 
 
-@_estimator(DifferentialEdges, ["xia2015differential", "benjamini1995fdr"])
+@_estimator(DifferentialEdges)
 def differential_edges(
     table: biom.Table,
     metadata: Metadata,
@@ -83,7 +83,7 @@ def differential_edges(
     return estimate(DifferentialEdges, **locals())[0]
 
 
-@_estimator(MetaAnalysis, ["dersimonian1986meta", "benjamini1995fdr"])
+@_estimator(MetaAnalysis)
 def meta_analysis(
     table: biom.Table,
     metadata: Metadata,
@@ -120,7 +120,6 @@ def meta_analysis(
 
 @_estimator(
     Dcdtr,
-    ["he2019dtrace", "zhao2014differential"],
     own=variant(
         Dcdtr,
         "loss",
@@ -174,7 +173,6 @@ def dcdtr(
 
 @_estimator(
     JointGlasso,
-    ["danaher2014joint"],
     own=variant(
         JointGlasso,
         "method",

@@ -111,7 +111,7 @@ def explain_edges(
         negative_edges="Whether modules and roles leave out negative edges, or count their "
         "strength.",
     ),
-    ["guimera2005cartography"],
+    ["traag2019leiden", "guimera2005cartography", "csardi2006igraph", "wu2010connectivity"],
     {"network": Sample.NETWORK},
 )
 def topology(

@@ -94,7 +94,7 @@ def bootstrap(
         random_seed=random_seed,
         n_threads=n_threads,
     )
-    (stable,) = action(ctx, "_add_stability")(network, batches, resampling)
+    (stable,) = action(ctx, "_add_stability")(network, batches, resampling, subject_column)
     return stable
 
 
@@ -108,6 +108,7 @@ def bootstrap(
         alpha="The false discovery rate at which features are marked as changed. It changes no "
         "p-value.",
     ),
+    ["benjamini1995fdr", "traag2019leiden"],
     example={
         "table": Sample.TABLE,
         "metadata": Sample.METADATA,
@@ -190,6 +191,7 @@ def differential_test(
             help=f"{SHARED['alpha'].help} Only partial_correlation, sparcc and cclasso use it."
         )
     },
+    ["ha2020cozine", "traag2019leiden", "csardi2006igraph", "newman2003mixing"],
     example={"table": Sample.TABLE, "taxonomy": Sample.TAXONOMY, "n_replicates": 10},
 )
 def core_analysis(

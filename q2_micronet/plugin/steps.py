@@ -66,11 +66,13 @@ def _refit(
     _BATCHES | {"network": SHARED["network"]._replace(type=_SAME)},
     limit=_STEP,
 )
-def _add_stability(network: Network, batches: Batch, resampling: str) -> Network:
+def _add_stability(
+    network: Network, batches: Batch, resampling: str, subject_column: str = None
+) -> Network:
     """Summarise replicates as stability."""
     from q2_micronet.analysis.stability import with_stability
 
-    return with_stability(network, _joined(batches), resampling)
+    return with_stability(network, _joined(batches), resampling, subject_column is not None)
 
 
 @ACTIONS.add(

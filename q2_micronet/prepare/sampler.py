@@ -15,7 +15,7 @@ from q2_micronet.prepare.data import Design
 from q2_micronet.prepare.relatives import Relatives
 
 #: With fewer subjects than this, series are drawn in blocks of time, about so many in all.
-_ENOUGH_SUBJECTS, _BLOCKS = 10, 20
+ENOUGH_SUBJECTS, _BLOCKS = 10, 20
 #: Of fewer units, a draw of 80% is all of them or nearly so.
 _FEWEST_UNITS = 5
 
@@ -55,7 +55,7 @@ class Sampler:
         if relatives and subjects.max() + 1 == n:
             subjects = relatives.subjects()
         units: Ints = subjects
-        if design.times is not None and subjects.max() + 1 < _ENOUGH_SUBJECTS:
+        if design.times is not None and subjects.max() + 1 < ENOUGH_SUBJECTS:
             units = _blocks_of_time(subjects, design.times)
         # One series at a few times has had each time's mean taken out, and nothing else is known.
         if not subjects.any() and units.max() + 1 < _FEWEST_UNITS:

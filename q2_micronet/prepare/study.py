@@ -4,12 +4,16 @@
 the tables alone, which is how a network is refitted later.
 """
 
+import platform
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import scipy
 
+from q2_micronet import __version__
 from q2_micronet.arrays import Floats
 from q2_micronet.messages import Note, note
 from q2_micronet.network import ENVIRONMENT, MEASUREMENT, NODE_ID, SAMPLE_ID, Inventory
@@ -91,8 +95,20 @@ class Study:
             trend=contrast.trend_column if contrast else None,
             n_samples=self.data.n_samples,
             origin=self.origin,
+            software=_software(),
             structure=self.structure,
         )
+
+
+def _software() -> dict[str, str]:
+    versions = {"q2-micronet": __version__}
+    if framework := sys.modules.get("qiime2"):
+        versions["QIIME 2"] = str(framework.__version__)
+    return versions | {
+        "Python": platform.python_version(),
+        "NumPy": np.__version__,
+        "SciPy": scipy.__version__,
+    }
 
 
 def prepare(

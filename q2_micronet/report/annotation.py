@@ -84,15 +84,29 @@ def sign_names(network: Network) -> tuple[str, str]:
     """What a positive and a negative weight are called."""
     if not network.is_differential:
         return "positive", "negative"
-    _, comparison = network.record.groups
+    record = network.record
+    if record.trend:
+        return f"rises with {record.trend}", f"falls with {record.trend}"
+    if len(record.groups) > 2:
+        return (
+            f"more positive than in {record.groups[0]}",
+            f"more negative than in {record.groups[0]}",
+        )
+    _, comparison = record.groups
     return f"more positive in {comparison}", f"more negative in {comparison}"
 
 
 def edge_meaning(network: Network) -> str:
     if not network.is_differential:
         return "An edge joins two features that go together (positive) or apart (negative)."
-    reference, comparison = network.record.groups
-    return f"An edge joins two features whose association changes from {reference} to {comparison}."
+    return f"An edge joins two features whose association changes {_compared(network)}."
+
+
+def _compared(network: Network) -> str:
+    groups = network.record.groups
+    if network.record.trend:
+        return f"along {network.record.trend}"
+    return f"from {groups[0]} to {groups[1]}" if len(groups) == 2 else f"among {', '.join(groups)}"
 
 
 def overview(network: Network) -> dict[str, Any]:
@@ -100,7 +114,9 @@ def overview(network: Network) -> dict[str, Any]:
     record, weights = network.record, network.edges["weight"]
     facts: dict[str, Any] = {"method": record.method}
     if network.is_differential:
-        facts["change"] = " to ".join(network.record.groups)
+        facts["change"] = _compared(network)
+    elif record.all_groups and record.origin and record.origin.group_network is None:
+        facts["cohorts"] = len(record.all_groups)
     if record.origin and record.origin.group_network is not None:
         facts["group"] = record.groups[record.origin.group_network]
     if record.n_samples is not None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from q2_micronet.analysis.assortativity import Assortativity
 from q2_micronet.analysis.assortativity import assortativity as test_groups
@@ -11,8 +12,9 @@ from q2_micronet.network import Network
 from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import overview, ranks, with_metadata, with_taxonomy
 from q2_micronet.report.charts import Part
-from q2_micronet.report.page import Section, as_text, table, write_page
-from q2_micronet.report.samples import ordinations
+from q2_micronet.report.items import Section, as_text, table
+from q2_micronet.report.methods import cite
+from q2_micronet.report.page import write_page
 from q2_micronet.settings.analyses import Mixing
 from q2_micronet.settings.recipe import Seeded
 
@@ -20,7 +22,8 @@ _COLUMNS = [
     *("level", "coefficient", "p_value", "n_nodes", "n_groups", "rank"),
     *("n_edges", "n_unclassified", "null_low", "null_high", "undefined_because"),
 ]
-_MOST_GROUPS = 20
+_MOST_GROUPS, _SHADES = 20, (colours.ORANGE, "#f2f2f2", colours.SKY)
+_MENU = "Edges between groups, by"
 #: A numeric column with more values than this is a measurement, not a set of categories.
 _MOST_NUMERIC_CATEGORIES = 10
 
@@ -48,7 +51,12 @@ def assortativity(
 
     items = [table(results, "assortativity.tsv")]
     if defined:
-        items.insert(0, charts.chart(_coefficients(results.dropna(subset="coefficient"))))
+        items.insert(
+            0,
+            charts.chart(
+                _coefficients(results.dropna(subset="coefficient")), "Assortativity at each level"
+            ),
+        )
     text = _how_to_read(network, permutations)
     if not groupings:
         text = (
@@ -63,7 +71,11 @@ def assortativity(
         facts,
         sections,
         network.record.notes_for(),
-        ordinations(network),
+        network,
+        account=(
+            f"Assortativity {cite('newman2003mixing')} was computed on the unweighted graph, and "
+            f"tested against {permutations:,} shuffles of the labels."
+        ),
     )
 
 
@@ -112,7 +124,7 @@ def _details(defined: list[tuple[str, Assortativity]]) -> list[Section]:
     nulls = [
         charts.chart(
             charts.against_null(test.null, test.coefficient or 0, "Coefficient", "Shuffles"),
-            f"{name}: p = {as_text(test.p_value)}",
+            f"{name}: r = {as_text(test.coefficient)}, p = {as_text(test.p_value)}",
         )
         for name, test in defined
     ]
@@ -128,10 +140,12 @@ def _details(defined: list[tuple[str, Assortativity]]) -> list[Section]:
         Section(
             "Mixing",
             f"Edges within (on the diagonal) and between groups, for up to {_MOST_GROUPS} groups "
-            "with the most edges. The table has them all.",
+            "with the most edges. Colour is their ratio to the number expected if every group kept "
+            "its edges but chose partners at random. The table follows the menu, and has them all.",
             [
-                charts.chooser("Groups", [(name, _matrix(test.mixing)) for name, test in defined]),
-                table(mixing[["rank", "first", "second", "edges"]], "mixing.tsv"),
+                charts.chooser(_MENU, [(name, _matrix(test.mixing)) for name, test in defined]),
+                table(mixing[["rank", "first", "second", "edges", "expected"]], "mixing.tsv")
+                | {"follows": {"menu": _MENU, "column": "rank", "first": defined[0][0]}},
             ],
         ),
     ]
@@ -142,22 +156,33 @@ def _matrix(mixing: pd.DataFrame) -> Part:
     cells = pd.concat([mixing, mirrored]).drop_duplicates()
     names = cells.groupby("first")["edges"].sum().nlargest(_MOST_GROUPS).index
     cells = cells[cells["first"].isin(names) & cells["second"].isin(names)]
-    counts = cells.pivot(index="first", columns="second", values="edges")
-    heatmap = {
-        "type": "heatmap",
-        "z": counts.reindex(index=names, columns=names).to_numpy(),
-        "zmin": 0,
-        "colorscale": [[0, "#eaf3f9"], [1, colours.BLUE]],
-        "showscale": False,
-        "texttemplate": "%{z}",
-        "hoverinfo": "x+y+z",
-        "hoverongaps": False,
-        "xgap": 2,
-        "ygap": 2,
+    across, down = (names.get_indexer(cells[side]) for side in ("first", "second"))
+    ratios = np.log2(cells["edges"] / cells["expected"])
+    shades = LinearSegmentedColormap.from_list("", _SHADES)((ratios + 3) / 6)
+    rows = cells[["first", "second", "edges", "expected"]].to_numpy()
+    # Plotly saves its own heatmaps as bitmaps, so each cell is a bar.
+    heatmap = charts.bars(across, np.full(len(cells), 0.94), base=down - 0.47, width=0.94) | {
+        "marker": {"color": list(map(to_hex, shades))},
+        "hovertext": [f"{a} and {b}: {n} edges, {chance:.1f} expected" for a, b, n, chance in rows],
+        "hoverinfo": "text",
+    }
+    ticks = {"tickvals": list(range(-3, 4)), "ticktext": ["1/8", "1/4", "1/2", "1", "2", "4", "8"]}
+    bar = {"title": {"text": "Observed / expected", "side": "right"}, "thickness": 14, **ticks}
+    scale = {"cmin": -3, "cmax": 3, "colorscale": list(zip((0, 0.5, 1), _SHADES)), "colorbar": bar}
+    numbers = charts.points(across, down, None) | {
+        "mode": "markers+text",
+        "text": cells["edges"].astype(str),
+        "marker": {"color": ratios, "opacity": 0, **scale},
+        "hoverinfo": "skip",
     }
     return charts.figure(
-        [heatmap],
-        charts.named_axis(list(names), tickangle=-45, constrain="domain"),
-        charts.named_axis(list(names), autorange="reversed", scaleanchor="x", constrain="domain"),
+        [heatmap, numbers],
+        charts.named_axis(
+            list(names), tickangle=-45, constrain="domain", range=[-0.5, len(names) - 0.5]
+        ),
+        charts.named_axis(
+            list(names), range=[len(names) - 0.5, -0.5], scaleanchor="x", constrain="domain"
+        ),
+        barmode="overlay",
         height=300 + 20 * len(names),
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from q2_micronet.report.colours import BLUE, DARK, GREY, RED
-from q2_micronet.report.page import Item, as_text
+from q2_micronet.report.items import Item, as_text
 
 Part = dict[str, Any]
 
@@ -19,12 +19,13 @@ def figure(traces: Sequence[Part], x: str | Part, y: str | Part, **layout: Any) 
     return {"data": list(traces), "layout": {**axes, **layout}}
 
 
-def chart(shown: Part, title: str = "") -> Item:
-    return {"kind": "chart", "title": title, "choices": [{"name": title, "figure": shown}]}
+def chart(shown: Part, title: str, headed: bool = True) -> Item:
+    """A saved chart has its title, even if the page shows no heading."""
+    return chooser(title, [(title, shown)]) | {"headed": headed}
 
 
 def chooser(title: str, figures: Sequence[tuple[str, Part]]) -> Item:
-    """Several figures in one place, and a menu."""
+    """Several figures in one place, and a menu. A saved one is titled by `title`, then its name."""
     choices = [{"name": name, "figure": shown} for name, shown in figures]
     return {"kind": "chart", "title": title, "choices": choices}
 

@@ -7,18 +7,30 @@ import numpy as np
 import pandas as pd
 
 from q2_micronet.arrays import Ints
-from q2_micronet.report.page import as_text
+from q2_micronet.report.items import as_text
 
-# Okabe and Ito's palette; after it, the same colours on other shapes.
+# Charts use Okabe and Ito's palette.
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
-SKY, RED, YELLOW, DARK = "#56b4e9", "#d55e00", "#f0e442", "#3b3b3b"
+SKY, RED, DARK = "#56b4e9", "#d55e00", "#3b3b3b"
 GREY, WHITE = "#b4b9bf", "#ffffff"
-PALETTE = (ORANGE, SKY, GREEN, PINK, YELLOW, BLUE, RED, DARK)
-#: For lines and small marks, on which yellow is too faint.
 LINE_PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, DARK)
-_SHAPES = ("circle", "square")
 #: Viridis, from light to dark.
-_RAMP = ("#d8e219", "#5ec962", "#21918c", "#3b528b", "#440154")
+RAMP = ("#d8e219", "#5ec962", "#21918c", "#3b528b", "#440154")
+
+# In a drawing, nodes are light and edges dark, so no colour means two things. The light ones begin
+# with Paul Tol's light scheme.
+NODE_PALETTE = (
+    *("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#c5a3e0"),
+    *("#aaaa00", "#d2a679", "#b8ecc4", "#ffc04d"),
+)
+PALE, OUTSIDER = "#dddddd", "#ffff4d"
+_NODE_RAMP = ("#fffbd1", "#fee391", "#fec44f", "#fe9929", "#ec7014")
+#: A sign's colours are in no other key.
+POSITIVE, NEGATIVE = "#3d5f86", "#c1272d"
+EDGE_PALETTE = ("#117733", "#882299", "#b06f00", "#008f9c", "#111111", "#6b4423")
+FAINT, EDGE_RAMP = "#a0a4a8", ("#c9c3dd", "#a59bc8", "#8470b0", "#62409a", "#3f007d")
+#: The name of the choice to show nothing by a colour, shape or size.
+NOTHING = "nothing"
 
 
 class Key(TypedDict):
@@ -26,7 +38,6 @@ class Key(TypedDict):
 
     name: str
     colour: str
-    shape: str
 
 
 class Colouring(TypedDict):
@@ -37,8 +48,8 @@ class Colouring(TypedDict):
     codes: Ints
 
 
-def key(name: str, colour: str, shape: str = "circle") -> Key:
-    return {"name": name, "colour": colour, "shape": shape}
+def key(name: str, colour: str) -> Key:
+    return {"name": name, "colour": colour}
 
 
 def fixed(name: str, values: Sequence[str] | pd.Series, colours: dict[str, str]) -> Colouring:
@@ -48,28 +59,44 @@ def fixed(name: str, values: Sequence[str] | pd.Series, colours: dict[str, str])
 
 
 def by_category(
-    name: str, values: pd.Series, blank: str = "no value", limit: int = 16
+    name: str,
+    values: pd.Series,
+    blank: str = "no value",
+    limit: int | None = None,
+    palette: Sequence[str] = NODE_PALETTE,
+    in_order: bool = False,
 ) -> Colouring:
-    """The commonest categories in order; the rest share grey, and blanks are white."""
+    """The commonest categories, or the first `in_order`. The rest are grey, blanks white."""
     text = values.astype(object).map(str, na_action="ignore")
     known = text.notna() & (text != "")
-    common = text[known].value_counts(sort=False).sort_values(ascending=False, kind="stable")
-    keys = [
-        key(value, PALETTE[rank % len(PALETTE)], _SHAPES[rank // len(PALETTE)])
-        for rank, value in enumerate(common.index[:limit])
-    ]
-    codes = common.index[:limit].get_indexer(text)
-    codes = np.where(known, np.where(codes < 0, len(keys), codes), len(keys) + 1)
-    return {"name": name, "keys": [*keys, key("other", GREY), key(blank, WHITE)], "codes": codes}
+    counts = text[known].value_counts(sort=False)
+    common = counts if in_order else counts.sort_values(ascending=False, kind="stable")
+    names = common.index[: limit or len(palette)]
+    codes = names.get_indexer(text)
+    codes = np.where(known, np.where(codes < 0, len(names), codes), len(names) + 1)
+    keys = [*map(key, names, palette), key("other", PALE), key(blank, WHITE)]
+    return {"name": name, "keys": keys, "codes": codes}
 
 
-def by_number(name: str, values: pd.Series, cuts: Sequence[float] | None = None) -> Colouring:
+def by_number(
+    name: str,
+    values: pd.Series,
+    cuts: Sequence[float] | None = None,
+    ramp: Sequence[str] = _NODE_RAMP,
+) -> Colouring:
     """Up to five classes: between `cuts`, or of about equal size."""
-    classes = number_classes(values, len(_RAMP), cuts)
-    shades = np.linspace(0, len(_RAMP) - 1, len(classes.cat.categories)).round().astype(int)
-    keys = [key(span, _RAMP[shade]) for span, shade in zip(classes.cat.categories, shades)]
+    classes = number_classes(values, len(ramp), cuts)
+    count = len(classes.cat.categories)
+    shades = (
+        np.linspace(0 if count > 1 else len(ramp) - 1, len(ramp) - 1, count).round().astype(int)
+    )
+    keys = [key(span, ramp[shade]) for span, shade in zip(classes.cat.categories, shades)]
     codes = np.where(classes.isna(), len(keys), classes.cat.codes)
-    return {"name": name, "keys": [*keys, key("no value", WHITE)], "codes": codes}
+    return {
+        "name": name,
+        "keys": [*keys, key("no value", WHITE if ramp is _NODE_RAMP else FAINT)],
+        "codes": codes,
+    }
 
 
 def number_classes(values: pd.Series, count: int, cuts: Sequence[float] | None = None) -> pd.Series:

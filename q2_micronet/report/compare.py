@@ -13,9 +13,9 @@ from q2_micronet.network import Network
 from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import edge_meaning, labelled_pairs
 from q2_micronet.report.colours import Colouring
-from q2_micronet.report.page import Section, table, write_page
-from q2_micronet.report.samples import ordinations
-from q2_micronet.report.side_by_side import edge_classes, panels, titles, union_of
+from q2_micronet.report.items import Section, table
+from q2_micronet.report.page import write_page
+from q2_micronet.report.side_by_side import edge_classes, panels, union_of
 from q2_micronet.settings.recipe import Seeded
 
 _MOST_PATTERNS = 12
@@ -44,10 +44,10 @@ def compare(
     sections = [
         Section(
             "Networks",
-            "Each feature has the same place in every panel. An edge that only one network has "
-            "need not be a real difference, since weak edges come and go by chance: to test "
-            "groups, use differential-test or dcdtr.",
-            [panels(union, colourings, titles(networks), random_seed)],
+            "Each feature has the same place in every panel, and the panels move together. An edge "
+            "that only one network has need not be a real difference, since weak edges come and go "
+            "by chance: to test groups, use differential-edges.",
+            [panels(union, networks, colourings, random_seed)],
         ),
         _overlap(networks, weights),
         _statistics(networks, random_seed),
@@ -60,21 +60,21 @@ def compare(
     ]
     facts = {
         "networks": len(networks),
-        "features in all": len(common),
-        "edges in any": len(weights),
-        "edges in all": len(weights.dropna()),
+        "features that all have": len(common),
+        "distinct edges": len(weights),
+        "edges that all share": len(weights.dropna()),
     }
-    write_page(output_dir, "Network comparison", facts, sections, notes, ordinations(networks))
+    write_page(output_dir, "Network comparison", facts, sections, notes, networks)
 
 
 def _by_sharing(name: str, weights: pd.DataFrame) -> Colouring:
     here, count = weights[name].notna(), weights.count(axis=1)
     opposed = (weights > 0).any(axis=1) & (weights < 0).any(axis=1)
     classes = {
-        "signs differ": (here & opposed, colours.PINK),
-        "in all": (here & (count == weights.shape[1]), colours.DARK),
-        "in some": (here & (count > 1), colours.SKY),
-        "only here": (here, colours.ORANGE),
+        "signs differ": (here & opposed, colours.EDGE_PALETTE[1]),
+        "shared by all": (here & (count == weights.shape[1]), colours.FAINT),
+        "shared by some": (here & (count > 1), colours.EDGE_PALETTE[3]),
+        "only here": (here, colours.EDGE_PALETTE[2]),
     }
     return edge_classes(name, classes)
 
@@ -97,7 +97,7 @@ def _overlap(networks: dict[str, Network], weights: pd.DataFrame) -> Section:
             charts.named_axis(names, autorange="reversed"),
             height=100 + 28 * len(names),
         )
-        items.insert(0, charts.chart(shown))
+        items.insert(0, charts.chart(shown, "Edges by the networks that have them"))
     text = (
         "Edges by the networks that have them. The Jaccard index is the share of two networks' "
         "edges that both have; sign agreement is among those."
@@ -132,7 +132,7 @@ def _degrees(networks: dict[str, Network], union: Network) -> Section:
     items = [table(nodes.reset_index(), "nodes.tsv")]
     if traces:
         shown = charts.figure(traces, charts.share_axis("Prevalence"), "Degree")
-        items.insert(0, charts.chart(shown))
+        items.insert(0, charts.chart(shown, "Degree by prevalence"))
     text = (
         "Each feature's number of edges, and the share of samples that have it. If a network's "
         "best connected features are its rarest, suspect that shared zeros made their edges."

@@ -1,130 +1,175 @@
 """A network made ready to draw, once, for both the browser and the printed figure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from q2_micronet.analysis.filtering import has_stability
-from q2_micronet.analysis.topology import ROLES, UNASSIGNED
-from q2_micronet.arrays import Floats
-from q2_micronet.network import Network
-from q2_micronet.report import colours
-from q2_micronet.report.annotation import sign_names
-from q2_micronet.report.colours import Colouring
-from q2_micronet.report.labelling import FONT_SIZE, MARGIN, SIDES, Labeller
-from q2_micronet.report.page import Item
+from q2_micronet.analysis.filtering import described, has_stability
+from q2_micronet.files.plain import to_plain
+from q2_micronet.messages import listed
+from q2_micronet.network import GROUP_ERROR, GROUP_WEIGHT, MIXED_COLUMNS, Network
+from q2_micronet.report import channels, colours
+from q2_micronet.report.annotation import ranks, sign_names
+from q2_micronet.report.items import Item
+from q2_micronet.report.layout import is_in_fragments, layout
+from q2_micronet.report.page import DROPPED_SCRIPT
+from q2_micronet.settings.analyses import Figure
 
-#: In pixels: the plot that the first labels are chosen for.
-_SMALLEST_PLOT = (420, 320)
-_ZOOMS = np.r_[1.12 ** np.arange(9), 2.5 * 1.35 ** np.arange(1, 8)]
-_WIDTH_CLASSES = 4
-_DRIVERS = {"presence": colours.ORANGE, "abundance": colours.GREEN, "mixed": colours.DARK}
-_CHANGES = {
-    "gained": colours.BLUE,
-    "stronger": colours.SKY,
-    "lost": colours.RED,
-    "weaker": colours.ORANGE,
-    "reversed": colours.DARK,
-}
-_ROLES = dict(zip(ROLES, (colours.GREY, colours.SKY, colours.ORANGE, colours.RED)))
+#: The drawing is measured in pixels. Its text is 11 of them high, and 6.5 points in print.
+FONT_SIZE, POINTS_PER_PIXEL = 11, 6.5 / 11
+_ASPECT = 1.4
+#: The pixels to a unit of the layout, where every node has a label beside it.
+_ROW = 21
+#: In a drawing 180 mm wide: the labels that fit well, and those of them that may cover a node.
+_LABELS, _INSISTED = 32, 12
 
 
 def drawing(
-    network: Network,
-    places: Floats,
-    node_colourings: Sequence[Colouring],
-    edge_colourings: Sequence[Colouring] = (),
-    size_columns: Sequence[str] = ("degree",),
-    width_column: str = "weight",
+    network: Network, figure: Figure | None = None, seed: int = 0, width_column: str = "weight"
 ) -> Item:
-    """The item that `assets/network.js` draws. The first of each list is shown first."""
-    nodes, edges = network.nodes, network.edges
-    degree = nodes["degree"].to_numpy()
-    drawn = (degree > 0) | edges.empty
-    largest = float(np.clip(300 / np.sqrt(drawn.sum()), 12, 22))
-    sizes = {name: _diameters(nodes[name], largest) for name in size_columns}
-    labeller = Labeller(network, places, sizes[size_columns[0]])
-    zooms = []
-    for scale in fitted_scale(places[drawn], *_SMALLEST_PLOT) * _ZOOMS:
-        sides = labeller.sides(scale)
-        zooms.append({"scale": scale, "nodes": list(sides), "sides": list(sides.values())})
+    """The item that `assets/explorer.js` shows, opening as `figure` says."""
+    figure, nodes, edges, levels = figure or Figure(), network.nodes, network.edges, ranks(network)
+    if figure.min_stability and not has_stability(network):
+        raise ValueError(
+            "min_stability needs stabilities, and this network has none. Run `qiime micronet "
+            "bootstrap` on it first, or leave that out."
+        )
+    colourings, shapings = (
+        channels.node_colourings(network, levels),
+        channels.shapings(network, levels),
+    )
+    sizes, style = channels.size_columns(network), _style(network, figure.width)
+    numbered = {str(level): str(rank.name) for level, rank in levels.items()}
+    color_by, shape_by = (
+        numbered.get(own or "", own) for own in (figure.color_by, figure.shape_by)
+    )
+    most_labels = {"auto": style["labels"], "all": len(nodes), "none": 0}
+    effects, (places, islands) = _effects(network), layout(network, seed, style["width"] / _ROW - 6)
+    if style["labelRoom"]:
+        style["height"] = round(
+            max(np.ptp(places[network.pairs, 1]), 6) * _ROW + 2 * style["margins"][1]
+        )
     return {
         "kind": "network",
         "nodes": nodes.reset_index(),
         "edges": edges.drop(columns=["source", "target"]),
-        "places": places,
         "pairs": network.pairs,
-        "labels": {"zooms": zooms, "sides": list(SIDES), "size": FONT_SIZE, "margin": MARGIN},
-        "sizes": [{"name": name, "diameters": sized} for name, sized in sizes.items()],
-        "widths": _widths(edges[width_column].abs()),
-        "opacity": float(np.clip(14 / np.sqrt(len(edges) + 1), 0.25, 0.8)),
-        "nodeColourings": list(node_colourings),
-        "edgeColourings": list(edge_colourings) or by_edge_columns(network),
+        "places": places,
+        "islands": islands,
+        "islandNote": "Modules are shaded, and the edges between them fainter.",
+        "style": style,
+        "largest": float(
+            np.clip(260 / np.sqrt((nodes["degree"] > 0).sum() + 1), 9, 20) * style["scale"]
+        ),
+        # A few nodes that are no taxa are always named, and have no say in the scale of sizes.
+        "isPinned": ~network.is_taxon & ((~network.is_taxon).sum() <= _INSISTED),
+        "nodeColourings": colourings,
+        "shapings": shapings,
+        "sizes": sizes,
+        "edgeColourings": channels.edge_colourings(network),
+        "signColouring": channels.by_sign(network) | {"codes": []},
+        "widths": channels.widths(network, width_column),
+        "groupings": channels.groupings(network, levels),
         "signs": sign_names(network),
         "hasStability": has_stability(network) and not edges.empty,
+        "explanations": list(channels.explanations(network).index),
+        "filters": [described(own) for own in network.record.filters],
+        "effects": effects,
+        "responses": to_plain(network.record.responses),
+        # What the side panel leaves to a chart, or to the table of edges.
+        "charted": [*MIXED_COLUMNS, "presence_presence", "abundance_abundance"]
+        + [
+            own[part]
+            for own in (effects or {}).get("rows", [])
+            for part in ("weight", "error")
+            if own["name"] != "pooled"
+        ],
+        "dropped": dropped_features([network]),
+        "panels": [],
+        "opening": {
+            "nodeColouring": _chosen("color_by", color_by, [own["name"] for own in colourings]),
+            "shaping": _chosen("shape_by", shape_by, [own["name"] for own in shapings]),
+            "size": _chosen("size_by", figure.size_by, [own or colours.NOTHING for own in sizes]),
+            "edgeColouring": 0,
+            "minStability": figure.min_stability,
+            "labels": most_labels.get(str(figure.labels), figure.labels),
+            "isolated": edges.empty,
+        },
     }
 
 
-def fitted_scale(places: Floats, width: float, height: float) -> float:
-    """The pixels per unit at which these places, and their margins, fill a plot."""
-    room = np.array([width - 2 * MARGIN, height - MARGIN])
-    return float((room / np.maximum(np.ptp(places, axis=0), 3)).min())
+def dropped_features(networks: Iterable[Network]) -> dict[str, Any] | None:
+    """For the search. An imported network does not know what was dropped."""
+    fitted = [own.inventory.dropped for own in networks if own.record.origin]
+    return (
+        {"file": DROPPED_SCRIPT, "count": len(pd.concat(fitted).drop_duplicates("feature-id"))}
+        if fitted
+        else None
+    )
 
 
-def _diameters(values: pd.Series, largest: float) -> Floats:
-    """Area grows in step with the value."""
-    values = colours.finite(values)
-    above = (values - min(values.min(), 0)).fillna(0).to_numpy()
-    return largest * np.sqrt(0.07 + 0.93 * above / (above.max() or 1))
+def _chosen(setting: str, value: str | None, names: Sequence[str]) -> int:
+    if value is None:
+        return 0
+    for spelled in (list(names), [name.lower() for name in names]):
+        for own in (value, value.lower()):
+            if own in spelled:
+                return spelled.index(own)
+    raise ValueError(
+        f"{setting} cannot be {value!r} for this network. Choose from {listed(names, 40)}."
+    )
 
 
-def _widths(values: pd.Series) -> Floats:
-    """A few widths only: browsers draw many lines quickly if they share a style."""
-    widest = np.clip(50 / np.sqrt(len(values) + 1), 1.0, 3.4)
-    classes = np.ceil(values.to_numpy(float) / (values.max() or 1) * _WIDTH_CLASSES).clip(1)
-    return classes / _WIDTH_CLASSES * widest
+def _style(network: Network, millimetres: float) -> dict[str, Any]:
+    width, share = round(millimetres / 25.4 * 72 / POINTS_PER_PIXEL), millimetres / Figure.width
+    n_linked = max(
+        int((network.nodes["degree"] > 0).sum()), len(network.nodes) * network.edges.empty
+    )
+    return {
+        "millimetres": millimetres,
+        "width": width,
+        "height": round(width / (_ASPECT if n_linked > 12 else 2)),
+        "scale": min(share**0.5, 1.0),
+        "margins": [45, 22],
+        # A network of fragments has its labels on the right.
+        "labelRoom": 150 * min(share, 1) * is_in_fragments(network),
+        # A node of the full size has at least this degree.
+        "leastDegree": 6,
+        # In typical edge lengths: the view never closes in further than this.
+        "leastSpan": 5,
+        # Edges are this opaque, over the root of their number.
+        "ink": 17,
+        # Edges between two islands keep this share of that, and an island's shade reaches so far.
+        "between": 0.33,
+        "shore": 26,
+        "font": "Arial, Helvetica, 'Liberation Sans', sans-serif",
+        "fontSize": FONT_SIZE,
+        "labels": max(round(_LABELS * share**2 * (1 if n_linked > 100 else 3)), 5),
+        "insisted": max(round(_INSISTED * share**2), 3),
+    }
 
 
-def by_sign(network: Network) -> Colouring:
-    positive, negative = sign_names(network)
-    signs = pd.Series(np.where(network.edges["weight"] >= 0, positive, negative))
-    return colours.fixed("sign", signs, {positive: colours.BLUE, negative: colours.RED})
-
-
-def by_edge_columns(network: Network) -> list[Colouring]:
-    """By sign, and by whichever of the columns that say more of an edge the network has."""
-    edges, found = network.edges, [by_sign(network)]
-    for name, known in (("driver", _DRIVERS), ("change", _CHANGES)):
-        if name in edges and edges[name].isin(list(known)).all():
-            found.append(colours.fixed(name, edges[name], known))
-    if has_stability(network) and not edges.empty:
-        found.append(colours.by_number("stability", edges["stability"], (0.2, 0.4, 0.6, 0.8)))
-    if "votes" in edges:
-        found.append(colours.by_value("votes", edges["votes"]))
-    return found
-
-
-def telling_first(levels: dict[int, pd.Series]) -> list[pd.Series]:
-    """The levels, from the first with more than two groups; those above it come last."""
-    found = list(levels.values())
-    first = next((place for place, rank in enumerate(found) if rank.nunique() > 2), 0)
-    return found[first:] + found[:first]
-
-
-def by_rank(levels: dict[int, pd.Series]) -> list[Colouring]:
-    return [
-        colours.by_category(str(rank.name), rank, "unclassified") for rank in telling_first(levels)
+def _effects(network: Network) -> dict[str, Any] | None:
+    """The edge columns that hold each group's weight and its standard error."""
+    edges, record = network.edges, network.record
+    rows = [
+        {"name": name, "weight": column, "error": GROUP_ERROR + name}
+        for name in record.groups
+        # `bootstrap` renames the columns of groups named low and high.
+        for column in [
+            own for own in (f"{GROUP_WEIGHT}group_{name}", GROUP_WEIGHT + name) if own in edges
+        ][:1]
+        if record.all_groups and GROUP_ERROR + name in edges
     ]
-
-
-def by_node_column(name: str, values: pd.Series) -> Colouring:
-    if name == "role" and values.isin([*ROLES, UNASSIGNED]).all():
-        return colours.fixed(name, values, _ROLES | {UNASSIGNED: colours.WHITE})
-    if name == "module":
-        return colours.by_category(name, values.mask(values == UNASSIGNED), UNASSIGNED)
-    return colours.by_value(name, values)
-
-
-def uniform(network: Network) -> Colouring:
-    return colours.fixed("nothing", ["feature"] * len(network.nodes), {"feature": colours.GREY})
+    if not rows and {"reference_weight", "comparison_weight"} <= set(edges):
+        sides = zip(record.groups, ("reference", "comparison"))
+        rows = [
+            {"name": name, "weight": f"{side}_weight", "error": f"{side}_se"}
+            for name, side in sides
+        ]
+    if rows and not network.is_differential:
+        rows.append({"name": "pooled", "weight": "weight", "error": "standard_error"})
+    by = record.trend or ("group" if network.is_differential else "cohort")
+    return {"rows": rows, "by": by, "ordered": record.trend is not None} if rows else None

@@ -17,9 +17,9 @@ from q2_micronet.messages import Note, counted, note
 from q2_micronet.network import Network
 from q2_micronet.report import charts, colours
 from q2_micronet.report.charts import Part
-from q2_micronet.report.page import Item, Section, table, write_page
-from q2_micronet.report.samples import ordinations
-from q2_micronet.report.side_by_side import edge_classes, panels, titles, union_of
+from q2_micronet.report.items import Item, Section, table
+from q2_micronet.report.page import write_page
+from q2_micronet.report.side_by_side import edge_classes, panels, union_of
 
 _SCORES = {
     "precision": "Precision",
@@ -50,8 +50,8 @@ def evaluate(output_dir: str | Path, networks: dict[str, Network], true_network:
             "agreement is among the true edges found. A curve adds a network's edges from the "
             "strongest down and ends at the whole network.",
             [
-                charts.chart(_bars(scores)),
-                charts.chart(_curves(networks, true_network)),
+                charts.chart(_bars(scores), "Scores against the truth"),
+                charts.chart(_curves(networks, true_network), "Precision and recall"),
                 table(scores, "evaluation.tsv"),
             ],
         ),
@@ -63,9 +63,7 @@ def evaluate(output_dir: str | Path, networks: dict[str, Network], true_network:
     ]
     facts = {"networks": len(networks), "features": len(true_network.nodes)}
     facts["true edges"] = len(true_network.edges)
-    write_page(
-        output_dir, "Accuracy against the truth", facts, sections, notes, ordinations(networks)
-    )
+    write_page(output_dir, "Accuracy against the truth", facts, sections, notes, networks)
 
 
 def _mismatches(name: str, network: Network, truth: Network) -> list[Note]:
@@ -112,9 +110,9 @@ def _panels(networks: dict[str, Network], truth: str, true_network: Network) -> 
     for name in networks:
         found = weights[name].notna() & judged
         classes = {
-            "found": (found & true, colours.BLUE),
-            "false": (found, colours.RED),
-            "missed": (true, colours.GREY),
+            "found": (found & true, colours.EDGE_PALETTE[0]),
+            "false": (found, colours.EDGE_PALETTE[1]),
+            "missed": (true, colours.FAINT),
         }
         colourings.append(edge_classes(name, classes))
-    return panels(union, colourings, titles(networks), seed=0)
+    return panels(union, networks, colourings, seed=0)

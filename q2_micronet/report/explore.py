@@ -1,14 +1,16 @@
 """The network explorer, with its downloads."""
 
+import math
 from pathlib import Path
 
 import pandas as pd
 
 from q2_micronet.files.folder import DROPPED
 from q2_micronet.files.graphml import write_graphml
+from q2_micronet.messages import counted
 from q2_micronet.network import Network
-from q2_micronet.record import Origin, Selection
-from q2_micronet.report import charts
+from q2_micronet.record import Origin
+from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import (
     edge_meaning,
     labelled_pairs,
@@ -17,22 +19,26 @@ from q2_micronet.report.annotation import (
     with_metadata,
     with_taxonomy,
 )
-from q2_micronet.report.colours import is_numeric
-from q2_micronet.report.drawing import by_node_column, by_rank, drawing, uniform
-from q2_micronet.report.layout import layout
+from q2_micronet.report.channels import explanations
+from q2_micronet.report.drawing import drawing
+from q2_micronet.report.items import Section, as_text, table, write_spreadsheet
 from q2_micronet.report.node_roles import hub_sections, topology_sections
-from q2_micronet.report.page import Section, as_text, table, write_page, write_spreadsheet
+from q2_micronet.report.page import write_page
 from q2_micronet.report.print_figure import write_figures
-from q2_micronet.report.samples import ordinations
+from q2_micronet.settings.analyses import Figure
 from q2_micronet.settings.recipe import Seeded
 
 _DOWNLOADS = {
-    "Figure (SVG)": "network.svg",
-    "Figure (PDF)": "network.pdf",
+    "The opening view (PDF)": "network.pdf",
+    "The opening view (SVG)": "network.svg",
     "GraphML, for Cytoscape and Gephi": "network.graphml",
     "Edges (TSV)": "edges.tsv",
     "Nodes (TSV)": "nodes.tsv",
 }
+_DRIVER = (
+    " The four parts of an edge are each in their own units, so their sizes cannot be compared; "
+    "driver names the largest once all are in standard deviations."
+)
 
 
 def explore(
@@ -41,6 +47,7 @@ def explore(
     taxonomy: pd.Series | None = None,
     feature_metadata: pd.DataFrame | None = None,
     random_seed: int = Seeded.random_seed,
+    figure: Figure | None = None,
 ) -> None:
     if network.nodes.empty:
         raise ValueError(
@@ -49,14 +56,7 @@ def explore(
         )
     network, _ = with_metadata(with_taxonomy(network, taxonomy), feature_metadata)
     nodes, levels = network.nodes, ranks(network)
-    columns = nodes.drop(columns=["label", "taxon"]).dropna(axis=1, how="all")
-    by_column = [by_node_column(name, values) for name, values in columns.items()]
-    by_module = [colouring for colouring in by_column if colouring["name"] == "module"]
-    first = by_rank(levels) or by_module or [uniform(network)]
-    colourings = first + [other for other in by_column if other is not first[0]]
-    sizes = dict.fromkeys(["degree", *(name for name in columns if is_numeric(columns[name]))])
-    places = layout(len(nodes), network.pairs, random_seed)
-    drawn = drawing(network, places, colourings, size_columns=list(sizes))
+    drawn = drawing(network, figure, random_seed)
 
     edges = network.edges.sort_values("weight", key=abs, ascending=False, kind="stable")
     by_degree = nodes.sort_values("degree", ascending=False, kind="stable")
@@ -68,7 +68,8 @@ def explore(
         *hub_sections(network),
         Section(
             "Edges",
-            f"Strongest first; click a heading to sort. Weight: {network.record.weight}",
+            f"Strongest first; click a heading to sort. Weight: {network.record.weight}"
+            + _DRIVER * ("driver" in edges),
             [table(labelled_pairs(nodes, edges), "edges.tsv")],
         ),
         Section(
@@ -76,22 +77,38 @@ def explore(
             "Prevalence is the share of samples with the feature; degree is its number of edges.",
             [table(by_degree.reset_index(), "nodes.tsv")],
         ),
-        *_selection_sections(network.record.selection),
+        *_selection_sections(network),
         *_settings_sections(network.record.origin),
     ]
     Path(output_dir).mkdir(parents=True, exist_ok=True)
-    printing = write_figures(network, drawn, Path(output_dir))
+    printing = write_figures(drawn, Path(output_dir))
     write_page(
         output_dir,
         "Network explorer",
         overview(network),
         sections,
         [*network.notes, *printing],
-        ordinations(network),
+        network,
+        _headline(network),
     )
     if len(dropped):
         write_spreadsheet(dropped, Path(output_dir, DROPPED))
     write_graphml(network, Path(output_dir, "network.graphml"))
+
+
+def _headline(network: Network) -> str:
+    if "explained_by" not in network.edges or network.edges.empty:
+        return ""
+    counts, total = explanations(network), counted(len(network.edges), "edge")
+    if counts.empty:
+        return f"No metadata column accounts for any of the {total}."
+    (name, count), *others = counts.items()
+    text = (
+        f"{name} accounts for {count:,} of {total}; add it as a covariate to leave "
+        f"{'it' if count == 1 else 'them'} out."
+    )
+    more = ", ".join(f"{own} ({number:,})" for own, number in others[:3])
+    return f"{text} Other columns: {more}." if more else text
 
 
 def _how_to_read(network: Network) -> str:
@@ -100,32 +117,49 @@ def _how_to_read(network: Network) -> str:
             "This network has no edges, so its features are shown in rows. That is a result: with "
             "few samples, or little association, no pair may stand out from chance."
         )
-    text = f"{edge_meaning(network)} Wider lines are stronger; distances have no meaning."
+    text = f"{edge_meaning(network)} Distances have no meaning."
+    if network.record.responses or network.record.all_groups:
+        text += " Click an edge for its chart."
     if "driver" in network.edges:
         text += " Colour edges by driver to see whether they come from presence or abundance."
     return text
 
 
-def _selection_sections(selection: Selection | None) -> list[Section]:
+def _selection_sections(network: Network) -> list[Section]:
+    selection = network.record.selection
     if selection is None or not selection.path:
         return []
     path, chosen = pd.DataFrame(map(vars, selection.path)).sort_values("x"), selection.chosen
     marks = [charts.rule("x", chosen, f"chosen: {as_text(chosen)}")] if chosen else []
     x = charts.axis(selection.x_label, type="log", minorloglabels="complete")
-    figures = [
-        charts.figure(
-            [charts.line(path["x"], path[column]) | {"mode": "lines+markers"}],
-            x,
-            title,
-            shapes=marks,
+    kept = charts.rule(
+        "y", len(network.edges), f"in the network: {len(network.edges):,}", colours.DARK
+    )
+    curves = {selection.y_label: ("y", marks), "Edges": ("edges", [*marks, kept])}
+    items = [
+        charts.chart(
+            charts.figure(
+                [charts.line(path["x"], path[column]) | {"mode": "lines+markers"}],
+                x,
+                title,
+                shapes=shapes,
+            ),
+            f"{title}, by {selection.x_label.lower()}",
         )
-        for column, title in (("y", selection.y_label), ("edges", "Edges"))
+        for title, (column, shapes) in curves.items()
     ]
     text = (
         f"The rule that set the number of edges was '{selection.rule}'. The curves show its "
-        "criterion, and the size of the network, at each value that was tried."
+        "criterion, and the number of edges, at each value that was tried."
     )
-    return [Section("Selection", text, [charts.chart(shown) for shown in figures])]
+    if any(
+        math.isclose(own.x, chosen or 0, rel_tol=1e-6) and own.edges != len(network.edges)
+        for own in selection.path
+    ):
+        text += (
+            " Tests, filters and environment nodes come after, so the network's own number differs."
+        )
+    return [Section("Selection", text, items)]
 
 
 def _settings_sections(origin: Origin | None) -> list[Section]:

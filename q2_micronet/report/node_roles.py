@@ -8,9 +8,9 @@ from q2_micronet.messages import counted
 from q2_micronet.network import Network
 from q2_micronet.record import TopologySummary
 from q2_micronet.report import charts, colours
+from q2_micronet.report.channels import by_node_column, telling_first
 from q2_micronet.report.charts import Part
-from q2_micronet.report.drawing import by_node_column, telling_first
-from q2_micronet.report.page import Section, table
+from q2_micronet.report.items import Section, table
 
 _MOST_MODULES = 20
 _MOST_HUBS = 15
@@ -47,7 +47,7 @@ def topology_sections(network: Network, levels: dict[int, pd.Series]) -> list[Se
         "connected within its module, and Pi how evenly its edges spread over modules; features "
         "beyond a dashed line are candidate keystones."
     )
-    items = [charts.chart(_zi_pi(nodes, summary), "Roles")]
+    items = [charts.chart(_zi_pi(nodes, summary), "Roles of the features")]
     if levels:
         make_up = [(str(rank.name), _make_up(nodes, rank)) for rank in telling_first(levels)]
         items.append(charts.chooser("Make-up of modules by", make_up))
@@ -75,8 +75,8 @@ def _zi_pi(nodes: pd.DataFrame, summary: TopologySummary) -> Part:
 
 
 def _make_up(nodes: pd.DataFrame, rank: pd.Series) -> Part:
-    """Stacked bars in the colours that the drawing gives this rank; bars have no second shape."""
-    colouring = colours.by_category("", rank, "unclassified", len(colours.PALETTE))
+    """Stacked bars in the colours that the drawing gives this rank."""
+    colouring = colours.by_category("", rank, "unclassified")
     codes = pd.Series(colouring["codes"], index=rank.index)[nodes.index]
     modules = sorted(nodes["module"].unique(), key=lambda name: (len(name), name))[:_MOST_MODULES]
     traces = []
@@ -116,4 +116,12 @@ def hub_sections(network: Network) -> list[Section]:
         "least 2 edges. Points are degrees in the network, and lines span the middle 95% of the "
         "replicates. Call a feature a hub only if it is one in most replicates."
     )
-    return [Section("Hubs", text, [charts.chart(shown) for shown in figures])]
+    return [
+        Section(
+            "Hubs",
+            text,
+            list(
+                map(charts.chart, figures, ("How often each is a hub", "Degree in the replicates"))
+            ),
+        )
+    ]

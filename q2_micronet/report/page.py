@@ -1,11 +1,9 @@
-"""A page is sections of items; an item is a dict that `assets/page.js` turns into a figure."""
+"""Write a page: its HTML, scripts, spreadsheets and methods."""
 
 import json
 import math
-import re
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,23 +12,18 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from q2_micronet.files.folder import write_tsv
 from q2_micronet.messages import Note
-
-Item = dict[str, Any]
+from q2_micronet.network import Network
+from q2_micronet.report.items import Section, as_text, write_spreadsheet
+from q2_micronet.report.methods import Account, methods_text
+from q2_micronet.report.samples import ordinations
 
 _HERE = Path(__file__).parent
-_FORMULA = re.compile(r"\s*[=+\-@]")
-
-
-@dataclass(frozen=True)
-class Section:
-    """`text` says how to read the items. `downloads` maps link texts to file names."""
-
-    title: str
-    text: str
-    items: Sequence[Item] = ()
-    downloads: dict[str, str] | None = None
+DROPPED_SCRIPT = "dropped.js"
+_SCRIPTS = (
+    *("plotly.min", "elements", "saving", "search", "plot", "table", "view", "labels", "drawing"),
+    *("effects", "panel", "explorer", "page"),
+)
 
 
 def write_page(
@@ -39,24 +32,32 @@ def write_page(
     facts: dict[str, Any],
     sections: Sequence[Section],
     notes: Sequence[Note],
-    ordinations: Sequence[Item] = (),
+    networks: Network | Mapping[str, Network],
+    headline: str = "",
+    account: Account | None = None,
 ) -> None:
-    """Write `index.html`, its scripts, and the spreadsheet behind every table.
-
-    The page opens with the notes on the samples' structure, beside their `ordinations`.
-    """
+    """The page opens with its `headline` and the samples' structure, and ends with the methods:
+    those of the `networks`, then the page's own `account`."""
     folder, findings = Path(output_dir), [own for own in notes if own.kind == "structure"]
-    ordinations = ordinations if findings else ()
+    named = {"": networks} if isinstance(networks, Network) else networks
+    opening = ordinations(named) if findings else []
     (folder / "assets").mkdir(parents=True, exist_ok=True)
     plotly = files("plotly") / "package_data" / "plotly.min.js"
     for asset in (Path(str(plotly)), *(_HERE / "assets").iterdir()):
         shutil.copyfile(asset, folder / "assets" / asset.name)
-    items = [*ordinations, *(item for section in sections for item in section.items)]
+    items = [*opening, *(item for section in sections for item in section.items)]
     for item in items:
         if item["kind"] == "table":
             write_spreadsheet(item["data"], folder / item["file"])
-    # With no '<' in it, no text can end the script element that holds the data.
-    data = json.dumps(_plain(items), allow_nan=False, separators=(",", ":")).replace("<", r"\u003c")
+    if any(item.get("dropped") for item in items):
+        dropped = pd.concat(own.inventory.dropped for own in named.values())
+        rows = dropped[["feature-id", "taxon", "reason"]].drop_duplicates().to_numpy()
+        (folder / DROPPED_SCRIPT).write_text(f"droppedFeatures.take({_json(rows)});\n")
+    if methods := methods_text(named, account):
+        (folder / "methods.txt").write_text(methods, encoding="utf-8")
+    taxa = {
+        id_: taxon for own in named.values() for id_, taxon in own.nodes["taxon"].items() if taxon
+    }
     templates = Environment(
         loader=FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -66,39 +67,22 @@ def write_page(
     )
     html = templates.get_template("page.html").render(
         title=title,
+        headline=headline,
         facts={name: as_text(value) for name, value in facts.items()},
         sections=sections,
         findings=findings,
-        ordinations=ordinations,
+        ordinations=opening,
         notes=[own for own in notes if own.kind != "structure"],
-        data=data,
+        methods=methods,
+        data=_json({"items": items, "taxa": list(taxa.items())}),
+        scripts=_SCRIPTS,
     )
     (folder / "index.html").write_text(html, encoding="utf-8")
 
 
-def table(frame: pd.DataFrame, file: str) -> Item:
-    """Sortable on the page, and downloadable as `file`. The index is left out."""
-    return {"kind": "table", "data": frame, "file": file}
-
-
-def as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if pd.isna(value):
-        return "undefined"
-    return f"{value:,.0f}" if value == round(value) or abs(value) >= 100 else f"{value:.3g}"
-
-
-def write_spreadsheet(frame: pd.DataFrame, path: Path) -> None:
-    """A TSV file in which no text can be taken for a formula."""
-    safe = frame.copy()
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = frame[name].map(_neutralised)
-    write_tsv(safe.rename(columns=_neutralised), path)
-
-
-def _neutralised(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _json(value: Any) -> str:
+    """With no '<' in it, no text can end the script element that holds it."""
+    return json.dumps(_plain(value), allow_nan=False, separators=(",", ":")).replace("<", r"\u003c")
 
 
 def _plain(value: Any) -> Any:
@@ -114,5 +98,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         return [{"name": str(name), "values": _plain(values)} for name, values in value.items()]
     if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
-        return _plain(value.tolist())
+        whole = isinstance(value.dtype, np.dtype) and value.dtype.kind in "iub"
+        return value.tolist() if whole else _plain(value.tolist())
     return None if pd.isna(value) else str(value)

@@ -1,127 +1,292 @@
-"""The drawing of a network as vector figures, two journal columns wide, with editable text."""
+"""A drawing's opening view as PDF and SVG with editable text, to the measures of the screen's."""
 
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from scipy.spatial import ConvexHull
 
-from q2_micronet.arrays import Bools
-from q2_micronet.messages import Note
-from q2_micronet.network import Network
-from q2_micronet.report.colours import DARK, WHITE, Colouring
-from q2_micronet.report.drawing import fitted_scale
+from q2_micronet.arrays import Floats, Ints
+from q2_micronet.messages import Note, counted
+from q2_micronet.report.colours import WHITE
+from q2_micronet.report.drawing import FONT_SIZE, POINTS_PER_PIXEL
 from q2_micronet.report.fonts import families_for
-from q2_micronet.report.labelling import FONT_SIZE, SIDES, Labeller
-from q2_micronet.report.page import Item
+from q2_micronet.report.items import Item
+from q2_micronet.report.labelling import place_labels
 
-#: Points per pixel of the drawing, which makes labels 6.5 pt.
-_POINTS = 6.5 / FONT_SIZE
-#: In pixels: 180 mm across, and at most as far down.
-_WIDTH = 180 / 25.4 * 72 / _POINTS
-_MARKERS = {"circle": "o", "square": "s"}
+_INK, _SHADE, _LINE_HEIGHT = "#222222", "#eef0f2", 19
 _STYLE: dict[Any, Any] = {
-    "font.size": FONT_SIZE * _POINTS,
+    "font.size": FONT_SIZE * POINTS_PER_PIXEL,
     "text.parse_math": False,
     "text.usetex": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "q2-micronet",
     "pdf.fonttype": 42,
 }
+Key = dict[str, Any]
 
 
-def write_figures(network: Network, drawing: Item, folder: Path) -> list[Note]:
-    """Write `network.svg` and `network.pdf`, without isolated nodes unless there are no others."""
-    keys = (key["name"] for key in drawing["nodeColourings"][0]["keys"])
-    families, notes = families_for([*network.nodes["label"], *keys, *drawing["signs"]])
+class _View(NamedTuple):
+    """As `assets/view.js` has it."""
+
+    edges: Ints
+    #: In the order of their claim to a label.
+    nodes: Ints
+    diameters: Floats
+    size_key: Key
+
+    @classmethod
+    def of(cls, item: Item) -> "_View":
+        opening, edges = item["opening"], np.arange(len(item["pairs"]))
+        if opening["minStability"] and len(edges):
+            edges = np.flatnonzero(item["edges"]["stability"] >= opening["minStability"])
+        degree = np.bincount(item["pairs"][edges].ravel(), minlength=len(item["places"]))
+        nodes = np.lexsort((-degree, ~item["isPinned"]))
+        nodes = nodes[(degree[nodes] > 0) | opening["isolated"]]
+        name = item["sizes"][opening["size"]]
+        values = degree if name == "degree" else item["nodes"][name] if name else degree * np.nan
+        values = np.asarray(values, dtype=float)
+        known = np.sort(values[nodes[np.isfinite(values[nodes]) & ~item["isPinned"][nodes]]])
+        low = known.min(initial=0)
+        span = known.max(initial=item["style"]["leastDegree"] if name == "degree" else low) - low
+
+        def diameters(own: Floats) -> Floats:
+            share = (
+                np.minimum(np.nan_to_num(own - low) / span, 1.4) if span else np.full(len(own), 0.1)
+            )
+            return item["largest"] * np.sqrt(0.08 + 0.92 * share)
+
+        examples = np.unique(known[[0, int(len(known) * 0.8), -1]]) if len(known) else known
+        keys = [{"name": f"{a:.3g}", "diameter": b} for a, b in zip(examples, diameters(examples))]
+        return cls(edges, nodes, diameters(values.astype(float)), {"name": name, "keys": keys})
+
+
+def write_figures(item: Item, folder: Path) -> list[Note]:
+    """Write `network.svg` and `network.pdf`."""
+    view = _View.of(item)
+    keys = list(_keys(item, view))
+    names = (own["name"] for _, entries in keys for own in entries)
+    families, notes = families_for(
+        [*item["nodes"]["label"], *names, *(title for title, _ in keys), "≥"]
+    )
     style: dict[Any, Any] = _STYLE | {"font.family": [*families, "sans-serif"]}
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = _figure(network, drawing)
-        figure.savefig(folder / "network.svg", bbox_inches="tight", metadata={"Date": None})
-        figure.savefig(folder / "network.pdf", bbox_inches="tight", metadata={"CreationDate": None})
+        figure, width = Figure(), item["style"]["width"]
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.set_axis_off()
+        _draw_network(axes, item, view)
+        bottom = _draw_keys(axes, keys, _caption(item, view), item["style"]["height"], width)
+        axes.set(xlim=(0, width), ylim=(bottom, 0))
+        figure.set_size_inches(width * POINTS_PER_PIXEL / 72, bottom * POINTS_PER_PIXEL / 72)
+        figure.savefig(folder / "network.svg", metadata={"Date": None})
+        figure.savefig(folder / "network.pdf", metadata={"CreationDate": None})
     return notes
 
 
-def _figure(network: Network, drawing: Item) -> Figure:
-    degree = network.nodes["degree"].to_numpy()
-    drawn = (degree > 0) | (not degree.any())
-    places = drawing["places"][drawn]
-    scale = fitted_scale(places, _WIDTH, _WIDTH)
-    size = np.array([_WIDTH, np.ptp(places[:, 1]) * scale + 6 * FONT_SIZE])
-    figure = Figure(figsize=tuple(size * _POINTS / 72))
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.set_axis_off()
-    low = (places.min(axis=0) + places.max(axis=0) - size / scale) / 2
-    axes.set(xlim=(low[0], low[0] + size[0] / scale), ylim=(low[1], low[1] + size[1] / scale))
+def _opening(item: Item, channel: str) -> Key:
+    return item[f"{channel}s"][item["opening"][channel]]
 
-    handles = _draw_edges(axes, drawing) + _draw_nodes(axes, drawing, drawn)
-    labeller = Labeller(network, drawing["places"], drawing["sizes"][0]["diameters"])
-    for node, side in labeller.sides(scale).items():
-        if drawn[node]:
-            _draw_label(axes, drawing, node, side)
-    legend = axes.legend(
-        handles,
-        ["-"] * len(handles),  # matplotlib hides names that start with an underscore
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        ncols=min(len(handles), 4),
-        frameon=False,
-        title=f"Node area: {drawing['sizes'][0]['name']}. Line width: absolute weight.",
+
+def _draw_network(axes: Axes, item: Item, view: _View) -> None:
+    style, (edges, nodes, diameters, _) = item["style"], view
+    size, shown = (
+        np.array([style["width"], style["height"]]),
+        item["places"][nodes if len(nodes) else slice(None)],
     )
-    for text, handle in zip(legend.get_texts(), handles):
-        text.set_text(_printable(str(handle.get_label())))
-    return figure
+    beside = np.array([style["labelRoom"], 0])
+    room = np.maximum(size - beside - 2 * np.array(style["margins"]), size / 2)
+    scale = (room / np.maximum(np.ptp(shown, axis=0), style["leastSpan"])).min()
+    points = (size - beside) / 2 + (
+        item["places"] - (shown.min(axis=0) + shown.max(axis=0)) / 2
+    ) * [
+        scale,
+        -scale,
+    ]
 
+    colouring, widths = _opening(item, "edgeColouring"), item["widths"]
+    opacity = float(np.clip(style["ink"] / np.sqrt(len(edges) + 1), 0.2, 0.85))
+    _draw_islands(axes, item["islands"][nodes], points[nodes], min(style["shore"], scale))
+    inside = np.equal(*item["islands"][item["pairs"]].T)
+    styles = np.column_stack([inside, colouring["codes"], widths["codes"]])[edges]
+    for within, colour, width in np.unique(styles, axis=0):
+        own = edges[(styles == (within, colour, width)).all(axis=1)]
+        # One line with gaps is a single object in the file, however many edges it has.
+        x, y = (
+            np.pad(points[item["pairs"][own]], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+            .reshape(-1, 2)
+            .T
+        )
+        thickness = widths["keys"][width]["width"] * POINTS_PER_PIXEL
+        axes.plot(
+            x,
+            y,
+            color=colouring["keys"][colour]["colour"],
+            lw=thickness,
+            alpha=opacity * (1 if within else style["between"]),
+            zorder=1,
+            gid="edges",
+        )
 
-def _draw_edges(axes: Axes, drawing: Item) -> list[Line2D]:
-    colouring: Colouring = drawing["edgeColourings"][0]
-    lines = LineCollection(
-        drawing["places"][drawing["pairs"]],
-        colors=[colouring["keys"][code]["colour"] for code in colouring["codes"]],
-        linewidths=drawing["widths"] * _POINTS,
-        zorder=1,
+    colouring, shaping = _opening(item, "nodeColouring"), _opening(item, "shaping")
+    by_size = nodes[np.argsort(-diameters[nodes], kind="stable")]
+    for code in np.unique(shaping["codes"][nodes]):
+        own = by_size[shaping["codes"][by_size] == code]
+        fills = [colouring["keys"][colour]["colour"] for colour in colouring["codes"][own]]
+        _draw_nodes(axes, shaping["keys"][code], points[own], diameters[own], fills)
+
+    labels, few = item["nodes"]["label"].to_numpy()[nodes], len(nodes) <= 2 * style["insisted"]
+    weights = np.where(item["isPinned"][nodes], "bold", "normal")
+    most = item["opening"]["labels"]
+    most = len(nodes) if few and most == style["labels"] else most
+    boxes = place_labels(
+        points[nodes],
+        diameters[nodes],
+        lambda node: (_width(labels[node], weights[node]) / 2 + 1, FONT_SIZE / 2),
+        size,
+        most,
+        most if few or most != style["labels"] else style["insisted"],
     )
-    if len(drawing["pairs"]):
-        lines.set_alpha(drawing["opacity"])
-        axes.add_collection(lines, autolim=False)
-    keys = (colouring["keys"][code] for code in np.unique(colouring["codes"]))
-    return [Line2D([], [], color=key["colour"], label=key["name"]) for key in keys]
+    # An outline would turn the text into shapes.
+    halo = {"boxstyle": "round,pad=0.08", "fc": WHITE, "ec": "none", "alpha": 0.75}
+    for node, (x, y, _, _) in boxes.items():
+        _write(axes, x, y, labels[node], ha="center", bbox=halo, weight=weights[node])
 
 
-def _draw_nodes(axes: Axes, drawing: Item, drawn: Bools) -> list[Line2D]:
-    colouring: Colouring = drawing["nodeColourings"][0]
-    handles = []
-    for code in np.unique(colouring["codes"][drawn]):
-        key, members = colouring["keys"][code], drawn & (colouring["codes"] == code)
-        colour, marker = key["colour"], _MARKERS[key["shape"]]
-        x, y = drawing["places"][members].T
-        areas = (drawing["sizes"][0]["diameters"][members] * _POINTS) ** 2
-        axes.scatter(x, y, areas, colour, marker=marker, edgecolors=DARK, linewidths=0.35, zorder=2)
-        style: dict[str, Any] = {"mfc": colour, "mec": DARK, "mew": 0.35, "linestyle": ""}
-        handles.append(Line2D([], [], marker=marker, label=key["name"], **style))
-    return handles
+def _draw_islands(axes: Axes, islands: Ints, points: Floats, shore: float) -> None:
+    for members in (points[islands == own] for own in np.unique(islands[islands >= 0])):
+        if len(members) > 1:
+            outline = (
+                members[ConvexHull(members, qhull_options="QJ").vertices]
+                if len(members) > 3
+                else members
+            )
+            axes.fill(
+                *outline.T, color=_SHADE, lw=shore * POINTS_PER_PIXEL, joinstyle="round", zorder=0
+            )
 
 
-def _draw_label(axes: Axes, drawing: Item, node: int, side: int) -> None:
-    across, up = list(SIDES.values())[side]
-    gap = (drawing["sizes"][0]["diameters"][node] / 2 + (0 if across and up else 2)) * _POINTS
-    axes.annotate(
-        _printable(drawing["nodes"]["label"].iloc[node]),
-        drawing["places"][node],
-        (across * gap, up * gap),
-        textcoords="offset points",
-        ha=("center", "left", "right")[across],
-        va=("center", "bottom", "top")[up],
-        bbox={"boxstyle": "round,pad=0.05", "fc": WHITE, "ec": "none", "alpha": 0.7},
+def _draw_nodes(axes: Axes, key: Key, points: Any, diameters: Any, fills: Any) -> None:
+    sides = key.get("sides", 0)
+    marker: Any = (sides, 0, key["turn"]) if sides else "o"
+    reach, (x, y) = 1.24 if sides else 1, np.transpose(points)
+    areas = (np.asarray(diameters) * reach * POINTS_PER_PIXEL) ** 2
+    axes.scatter(
+        x,
+        y,
+        areas,
+        fills,
+        marker=marker,
+        edgecolors=_INK,
+        linewidths=0.35,
+        zorder=2,
     )
+
+
+def _keys(item: Item, view: _View) -> Iterator[tuple[str, list[Key]]]:
+    """Each key's title, and those of its entries that are in use."""
+    channels = {
+        "Node colour": (_opening(item, "nodeColouring"), view.nodes),
+        "Node shape": (_opening(item, "shaping"), view.nodes),
+        "Node size": (view.size_key, view.nodes),
+        "Edge colour": (_opening(item, "edgeColouring"), view.edges),
+        "Edge width": (item["widths"], view.edges),
+    }
+    for title, (own, members) in channels.items():
+        keys = (
+            [own["keys"][code] for code in np.unique(own["codes"][members])]
+            if "codes" in own
+            else own["keys"]
+        )
+        if len(keys) > (members is view.nodes):
+            yield (
+                f"{title}: {own['name']}",
+                [key | {"is_line": members is view.edges} for key in keys],
+            )
+
+
+def _caption(item: Item, view: _View) -> str:
+    def part(shown: int, total: int, noun: str) -> str:
+        return f"{shown:,} of " * (shown < total) + counted(total, noun)
+
+    least, n_nodes = item["opening"]["minStability"], len(item["places"])
+    filters = ", ".join(item["filters"] + [f"stability ≥ {least:.2f}"] * bool(least))
+    edges = part(len(view.edges), len(item["pairs"]), "edge") + f" ({filters})" * bool(filters)
+    nodes = part(len(view.nodes), n_nodes, "node") + " (those with an edge)" * (
+        len(view.nodes) < n_nodes
+    )
+    return f"{edges}; {nodes}." + f" {item['islandNote']}" * bool(
+        (item["islands"][view.nodes] >= 0).any()
+    )
+
+
+def _draw_keys(
+    axes: Axes, keys: list[tuple[str, list[Key]]], caption: str, top: float, right: float
+) -> float:
+    """Each starts a line, unless all of it fits on the last. Gives the figure's height."""
+    left = 4.0
+    x, y = left, top + _LINE_HEIGHT * 0.7
+
+    def advance(length: float, needed: float | None = None) -> float:
+        nonlocal x, y
+        if x > left and x + (length if needed is None else needed) > right:
+            x, y = left, y + _LINE_HEIGHT
+        x += length
+        return x - length
+
+    for title, entries in keys:
+        lengths = [key.get("diameter", 14) + 14 + _width(key["name"]) for key in entries]
+        start = advance(_width(title, "bold") + 10, _width(title, "bold") + sum(lengths))
+        _write(axes, start, y, title, weight="bold")
+        for key, length in zip(entries, lengths):
+            start, size = advance(length, length - 10), key.get("diameter", 14)
+            if key["is_line"]:
+                line = {
+                    "colors": key.get("colour", "#666666"),
+                    "linewidths": key.get("width", 2.5) * POINTS_PER_PIXEL,
+                }
+                axes.add_collection(LineCollection([[(start, y), (start + size, y)]], **line))
+            else:
+                _draw_nodes(
+                    axes,
+                    key,
+                    [(start + size / 2, y)],
+                    key.get("diameter", 10),
+                    key.get("colour", WHITE),
+                )
+            _write(axes, start + size + 4, y, key["name"])
+        x += 14
+    lines = [""]
+    for word in caption.split():
+        lines += (
+            [f"{lines.pop()} {word}".strip()]
+            if _width(f"{lines[-1]} {word}") < right - 2 * left
+            else [word]
+        )
+    for row, text in enumerate(lines):
+        _write(axes, left, y + 21 + 14 * row, text, color="#555555")
+    return y + 19 + 14 * len(lines)
+
+
+def _write(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
+    style.setdefault("color", _INK)
+    axes.text(x, y + FONT_SIZE * 0.35, _printable(text), **style)
+
+
+def _width(text: str, weight: str = "normal") -> float:
+    """In pixels."""
+    font = FontProperties(size=FONT_SIZE, weight=weight)
+    return float(text_to_path.get_text_width_height_descent(_printable(text), font, False)[0])
 
 
 def _printable(text: str) -> str:
-    """XML has no way to hold a control character."""
+    """A tab or a line break has no place in a label."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

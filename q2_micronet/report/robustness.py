@@ -10,14 +10,16 @@ from q2_micronet.analysis.robustness import (
     against_nulls,
     null_statistics,
     removal_curves,
+    removal_summary,
 )
 from q2_micronet.messages import counted, note
 from q2_micronet.network import Network
 from q2_micronet.report import charts, colours
 from q2_micronet.report.annotation import overview
 from q2_micronet.report.charts import Part
-from q2_micronet.report.page import Section, table, write_page, write_spreadsheet
-from q2_micronet.report.samples import ordinations
+from q2_micronet.report.items import Section, as_text, table, write_spreadsheet
+from q2_micronet.report.methods import cite
+from q2_micronet.report.page import write_page
 from q2_micronet.settings.analyses import Removal
 from q2_micronet.settings.recipe import Seeded
 
@@ -43,9 +45,7 @@ def robustness(
     linked, notes = int((network.nodes["degree"] > 0).sum()), network.record.notes_for()
     if network.edges.empty:
         empty = Section("No edges", "This network has no edges, so it has nothing to lose.")
-        write_page(
-            output_dir, "Robustness", overview(network), [empty], notes, ordinations(network)
-        )
+        write_page(output_dir, "Robustness", overview(network), [empty], notes, network)
         return
     if linked > EXACT_UP_TO:
         message = (
@@ -58,17 +58,36 @@ def robustness(
             note("page", "Edges here are changes: this page describes how those are arranged.")
         )
     curves = removal_curves(network, n_removals, random_seed)
+    summary = removal_summary(curves)
     removal = Section(
         "Removing nodes",
         f"The {linked:,} features that have edges are removed one after another; weights and signs "
         "play no part. Natural connectivity measures alternative routes between nodes. A curve "
         "that falls far below the random one means that a few features hold the network together. "
-        f"The band spans the middle 95% of {counted(n_removals, 'random order')}.",
-        [charts.chart(_curves(curves, measure)) for measure in _MEASURES],
+        f"The band spans the middle 95% of {counted(n_removals, 'random order')}. Robustness is "
+        "the area under the largest component's curve: 0.5 if the network never splits.",
+        [
+            charts.chart(_curves(curves, own), f"{title} as nodes are removed")
+            for own, title in _MEASURES.items()
+        ]
+        + [table(summary.reset_index(), "robustness.tsv")],
         {"removal.tsv": "removal.tsv"},
     )
     sections = [removal, _nulls(*null_statistics(network, n_nulls, random_seed))]
-    write_page(output_dir, "Robustness", overview(network), sections, notes, ordinations(network))
+    random, targeted = summary.loc[["random", "degree"], "robustness"]
+    headline = (
+        f"Robustness is {random:.2f} when nodes are lost at random, and {targeted:.2f} when the "
+        "best connected go first, out of a possible 0.5."
+    )
+    account = (
+        f"Nodes were removed in {counted(n_removals, 'random order')}, by degree and by "
+        "betweenness, following the largest component and natural connectivity "
+        f"{cite('wu2010connectivity')}. Statistics were set against {n_nulls:,} graphs with the "
+        f"same degrees {cite('maslov2002specificity')}."
+    )
+    write_page(
+        output_dir, "Robustness", overview(network), sections, notes, network, headline, account
+    )
     write_spreadsheet(curves, Path(output_dir, "removal.tsv"))
 
 
@@ -85,18 +104,16 @@ def _curves(curves: pd.DataFrame, measure: str) -> Part:
 
 
 def _nulls(observed: pd.Series, nulls: pd.DataFrame) -> Section:
-    items = [
-        charts.chart(
-            charts.against_null(
-                nulls[name], value, name.replace("_", " ").capitalize(), "Random graphs"
-            )
-        )
-        for name, value in observed.dropna().items()
-    ]
+    tests, items = against_nulls(observed, nulls), []
+    for name, value in observed.dropna().items():
+        title = name.replace("_", " ").capitalize()
+        shown = charts.against_null(nulls[name], value, title, "Random graphs")
+        items.append(charts.chart(shown, f"{title}: p = {as_text(tests.loc[name, 'p_value'])}"))
     return Section(
         "Against random graphs",
         f"Edges are swapped to make {counted(len(nulls), 'random graph')} in which every feature "
-        "keeps its degree. A dashed line outside the bars marks structure that degrees alone do "
-        "not explain. All edges count alike, in modularity too. The p-values are two-sided.",
-        [*items, table(against_nulls(observed, nulls).reset_index(), "nulls.tsv")],
+        "keeps its degree. A small p-value marks structure that degrees alone do not explain. All "
+        "edges count alike, in modularity too. The p-values are two-sided, and cannot be below "
+        f"{as_text(min(2 / (len(nulls) + 1), 1))}: raise n_nulls for smaller ones.",
+        [*items, table(tests.reset_index(), "nulls.tsv")],
     )

@@ -10,15 +10,14 @@ from q2_micronet.prepare.design import RELATED_SET
 from q2_micronet.prepare.findings import AXES, COMMUNITY, FACTOR
 from q2_micronet.report import charts, colours
 from q2_micronet.report.charts import Part
-from q2_micronet.report.page import Item
+from q2_micronet.report.items import Item
 
 _MOST_POINTS = 2000
 _HEIGHT = 210
 
 
-def ordinations(networks: Network | Mapping[str, Network]) -> list[Item]:
+def ordinations(named: Mapping[str, Network]) -> list[Item]:
     """One small figure, with a menu if the networks come from different samples."""
-    named = {"": networks} if isinstance(networks, Network) else networks
     figures: dict[bytes, tuple[str, Part]] = {}
     for name, network in named.items():
         samples, summary = network.inventory.used, network.record.structure
@@ -27,7 +26,7 @@ def ordinations(networks: Network | Mapping[str, Network]) -> list[Item]:
             figures.setdefault(key, (name, _figure(samples, summary.axis_shares)))
     if len(figures) > 1:
         return [charts.chooser("Samples of", list(figures.values()))]
-    return [charts.chart(shown) for _, shown in figures.values()]
+    return [charts.chart(shown, "Samples", headed=False) for _, shown in figures.values()]
 
 
 def _figure(samples: pd.DataFrame, shares: tuple[float, ...]) -> Part:
@@ -51,10 +50,12 @@ def _figure(samples: pd.DataFrame, shares: tuple[float, ...]) -> Part:
 
 def _colouring(samples: pd.DataFrame) -> colours.Colouring:
     if COMMUNITY in samples:
-        return colours.by_category("Community", samples[COMMUNITY], limit=len(colours.LINE_PALETTE))
+        return colours.by_category("Community", samples[COMMUNITY], palette=colours.LINE_PALETTE)
     if f"{FACTOR}1" in samples:
         fifths = np.ceil(samples[f"{FACTOR}1"].rank(pct=True) * 5)
-        return colours.by_number("Gradient, in fifths", fifths)
+        return colours.by_number("Gradient, in fifths", fifths, ramp=colours.RAMP)
+    if samples.get("group", pd.Series()).nunique() > 1:
+        return colours.by_category("Group", samples["group"], palette=colours.LINE_PALETTE)
     for name, title, word in (
         ("subject", "Subjects", "subject"),
         (RELATED_SET, "Related samples", "set"),
@@ -62,7 +63,9 @@ def _colouring(samples: pd.DataFrame) -> colours.Colouring:
         if name in samples and samples[name].duplicated().any():
             return _largest_sets(title, word, samples[name])
     if "time" in samples:
-        return colours.by_number("Time, in fifths", np.ceil(samples["time"].rank(pct=True) * 5))
+        return colours.by_number(
+            "Time, in fifths", np.ceil(samples["time"].rank(pct=True) * 5), ramp=colours.RAMP
+        )
     return colours.fixed("", [""] * len(samples), {"": colours.BLUE})
 
 

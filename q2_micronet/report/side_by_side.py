@@ -10,9 +10,8 @@ from q2_micronet.record import Record
 from q2_micronet.report import colours
 from q2_micronet.report.annotation import with_taxonomy
 from q2_micronet.report.colours import Colouring
-from q2_micronet.report.drawing import drawing, uniform
-from q2_micronet.report.layout import layout
-from q2_micronet.report.page import Item
+from q2_micronet.report.drawing import drawing, dropped_features
+from q2_micronet.report.items import Item
 
 
 def union_of(networks: dict[str, Network]) -> tuple[Network, pd.DataFrame]:
@@ -24,18 +23,27 @@ def union_of(networks: dict[str, Network]) -> tuple[Network, pd.DataFrame]:
     return union, weights.reset_index(drop=True)
 
 
-def panels(union: Network, colourings: list[Colouring], titles: list[str], seed: int) -> Item:
-    """One panel per edge colouring. Lines and nodes are of one size, since colour is the point."""
-    places = layout(len(union.nodes), union.pairs, seed)
-    even = union.but(nodes=union.nodes.assign(size=0), edges=union.edges.assign(width=1))
-    drawn = drawing(even, places, [uniform(union)], colourings, ["size"], "width")
-    drawn["sizes"][0]["diameters"] *= 1.5
-    edges = drawn["edges"].drop(columns=["weight", "width"])
+def panels(
+    union: Network, networks: dict[str, Network], colourings: list[Colouring], seed: int
+) -> Item:
+    """One panel per network. Lines and nodes are of one size, since colour is the point."""
+    drawn = drawing(union.but(edges=union.edges.assign(width=1)), seed=seed, width_column="width")
+    drawn["widths"]["keys"] = [
+        own | {"width": own["width"] * 0.8} for own in drawn["widths"]["keys"]
+    ]
+    drawn["style"] |= {"labels": 14, "insisted": 5, "labelRoom": 0, "height": 620}
     return drawn | {
-        "kind": "panels",
-        "titles": titles,
-        "edges": edges,
-        "widths": drawn["widths"] * 0.6,
+        "panels": [f"{name}: {counted(len(own.edges), 'edge')}" for name, own in networks.items()],
+        "edges": drawn["edges"].drop(columns=["weight", "width"]),
+        "edgeColourings": colourings,
+        "nodeColourings": sorted(
+            drawn["nodeColourings"], key=lambda own: own["name"] != colours.NOTHING
+        ),
+        "sizes": [None],
+        "largest": drawn["largest"] * 0.9,
+        "groupings": [],
+        "dropped": dropped_features(networks.values()),
+        "opening": drawn["opening"] | {"labels": drawn["style"]["labels"]},
     }
 
 
@@ -47,7 +55,3 @@ def edge_classes(name: str, classes: dict[str, tuple[pd.Series, str]]) -> Colour
         for code, (text, (_, colour)) in enumerate(classes.items())
     ]
     return {"name": name, "keys": keys, "codes": codes}
-
-
-def titles(networks: dict[str, Network]) -> list[str]:
-    return [f"{name}: {counted(len(network.edges), 'edge')}" for name, network in networks.items()]

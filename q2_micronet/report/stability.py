@@ -13,15 +13,14 @@ from q2_micronet.report.annotation import (
     edge_meaning,
     labelled_pairs,
     overview,
-    ranks,
     with_taxonomy,
 )
+from q2_micronet.report.channels import by_sign
 from q2_micronet.report.charts import Part
-from q2_micronet.report.drawing import by_rank, by_sign, drawing, uniform
-from q2_micronet.report.layout import layout
+from q2_micronet.report.drawing import drawing
+from q2_micronet.report.items import Section, table
 from q2_micronet.report.node_roles import hub_sections
-from q2_micronet.report.page import Section, table, write_page
-from q2_micronet.report.samples import ordinations
+from q2_micronet.report.page import write_page
 
 _FIRST_COLUMNS = ["weight", "weight_low", "weight_high", "stability", "sign_agreement"]
 _MOST_INTERVALS = 25
@@ -56,7 +55,7 @@ def stability(output_dir: str | Path, network: Network) -> None:
         facts,
         sections,
         network.record.notes_for("resampling"),
-        ordinations(network),
+        network,
     )
 
 
@@ -81,16 +80,18 @@ def _distribution(network: Network, resampling: ResamplingSummary | None) -> Sec
         )
         items.append(charts.chart(sizes, "Size of the replicates"))
         text += " Replicates much larger than the network overstate it; smaller ones understate it."
+        text += (
+            " Reproducibility is the share of the network's edges that a replicate finds again, on "
+            "average."
+        )
     return Section("Overview", text, items)
 
 
 def _drawn(network: Network) -> Section:
-    places = layout(len(network.nodes), network.pairs)
-    colourings = by_rank(ranks(network)) or [uniform(network)]
     return Section(
         "Network",
         f"{edge_meaning(network)} Wider lines are more stable, and larger nodes have more edges.",
-        [drawing(network, places, colourings, width_column="stability")],
+        [drawing(network, width_column="stability")],
     )
 
 
@@ -103,7 +104,13 @@ def _intervals(network: Network) -> Section:
     items = [table(edges, "stability.tsv")]
     text = "Most stable first. sign_agreement says how often replicates gave the edge its sign."
     if {"weight_low", "weight_high"} <= set(edges):
-        items.insert(0, charts.chart(_interval_figure(network, edges.head(_MOST_INTERVALS))))
+        items.insert(
+            0,
+            charts.chart(
+                _interval_figure(network, edges.head(_MOST_INTERVALS)),
+                "Weights of the most stable edges",
+            ),
+        )
         text += (
             " weight_low and weight_high span the middle 95% of the replicates' weights, with zero "
             "where the edge was not chosen: a spread, not a confidence interval. The figure shows "
@@ -141,7 +148,7 @@ def _prevalence(network: Network) -> list[Section]:
     text = "Prevalence is the share of samples in which a feature is present."
     if not edges.empty:
         degrees = charts.points(nodes["prevalence"], nodes["degree"], nodes["label"])
-        items.append(charts.chart(charts.figure([degrees], x, "Degree"), "Degree"))
+        items.append(charts.chart(charts.figure([degrees], x, "Degree"), "Degree by prevalence"))
         rarer = nodes["prevalence"].to_numpy()[network.pairs].min(axis=1)
         by_tenth = edges["stability"].groupby(np.minimum(rarer * 10 // 1, 9) / 10 + 0.05)
         middle, low, high = (by_tenth.quantile(share) for share in (0.5, 0.25, 0.75))
@@ -167,5 +174,12 @@ def _missed(network: Network, resampling: ResamplingSummary | None) -> list[Sect
         "Pairs that replicates chose although the network lacks them. One with high stability "
         "narrowly missed being an edge."
     )
+    if (resampling.n_missed or len(pairs)) > len(pairs):
+        text += (
+            f" Of {resampling.n_missed:,} such pairs, the {len(pairs):,} chosen most often are "
+            "listed."
+        )
+    elif resampling.n_missed is None:
+        text += " At most 1,000 are listed."
     items = [table(labelled_pairs(network.nodes, pairs), "missed.tsv")]
     return [Section("Pairs that the network lacks", text, items)]

@@ -9,6 +9,9 @@ from q2_micronet.settings.rules import (
     FLAG,
     RATE,
     SHARE,
+    Choice,
+    Each,
+    Either,
     Number,
     Settings,
     one_of,
@@ -62,6 +65,29 @@ class Roles(Settings):
     zi_threshold: float = setting(2.5, Number())
     pi_threshold: float = setting(0.62, SHARE)
     negative_edges: str = one_of("ignore", "absolute")
+
+
+@dataclass(frozen=True)
+class Figure(Settings):
+    """How a drawing opens, and is printed."""
+
+    color_by: str | None = None
+    shape_by: str | None = None
+    size_by: str | None = None
+    min_stability: float = setting(0.0, SHARE)
+    labels: int | str = setting("auto", Either(COUNT_OR_ZERO, Choice(("auto", "all", "none"))))
+    #: In millimetres.
+    width: float = setting(180.0, Number(50, 1000))
+
+
+@dataclass(frozen=True)
+class Power(Settings):
+    sample_sizes: tuple[int, ...] = setting(
+        (25, 50, 100, 200, 400, 800), Each(Number(10, whole=True))
+    )
+    strengths: tuple[float, ...] = setting(
+        (0.1, 0.2, 0.3, 0.4, 0.5, 0.6), Each(Number(0, 0.7, above=True))
+    )
 
 
 @dataclass(frozen=True)

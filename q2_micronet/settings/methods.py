@@ -47,6 +47,9 @@ class Method(Settings):
 
     #: Also the name of its module in `estimators`.
     name: ClassVar[str]
+    #: What a paper calls it, and the keys of its sources in citations.bib.
+    title: ClassVar[str]
+    citations: ClassVar[tuple[str, ...]] = ()
     max_features: ClassVar[int]
     #: Peak memory per squared feature, to refuse a table before it exhausts the machine.
     bytes_per_pair: ClassVar[int]
@@ -118,23 +121,31 @@ class Hurdle(Penalised):
 @dataclass(frozen=True)
 class Cozine(Hurdle):
     name, takes = "cozine", frozenset(Kind)
+    title = "COZINE"
+    citations = ("ha2020cozine", "mcdavid2019hurdle")
     reading_noise: bool = setting(True, FLAG)
 
 
 @dataclass(frozen=True)
 class Ising(Hurdle):
     name, presence_only = "ising", True
+    title = "Ising regressions of presence"
+    citations = ("ravikumar2010ising",)
 
 
 @dataclass(frozen=True)
 class Cdtr(Standardised, Gaussian):
     name, max_features, bytes_per_pair = "cdtr", 8_000, 100
+    title = "the D-trace loss"
+    citations = ("he2019dtrace", "yuan2019cdtrace")
     variant: str = one_of("cdtr", "acdtr", "cd-trace")
 
 
 @dataclass(frozen=True)
 class SpiecEasi(Gaussian):
     name, max_features, bytes_per_pair = "spiec_easi", 8_000, 100
+    title = "SPIEC-EASI"
+    citations = ("kurtz2015spieceasi", "meinshausen2006lasso", "friedman2008glasso")
     takes = frozenset(Kind)
     variant: str = one_of("mb", "glasso")
 
@@ -142,23 +153,30 @@ class SpiecEasi(Gaussian):
 @dataclass(frozen=True)
 class Gcoda(Gaussian):
     name, max_features, bytes_per_pair = "gcoda", 6_000, 140
+    title = "gCoda"
+    citations = ("fang2017gcoda",)
 
 
 @dataclass(frozen=True)
 class PartialCorrelation(Tested):
     name, max_features, bytes_per_pair = "partial_correlation", 8_000, 110
+    title = "partial correlation of zero-aware normal scores"
     takes = frozenset(Kind)
 
 
 @dataclass(frozen=True)
 class Sparcc(Shuffled, Pseudocount):
     name, max_features, bytes_per_pair = "sparcc", 6_000, 220
+    title = "SparCC"
+    citations = ("friedman2012sparcc",)
     takes = frozenset({Kind.COUNTS, Kind.FRACTIONAL_COUNTS})
 
 
 @dataclass(frozen=True)
 class Cclasso(Shuffled, Gaussian):
     name, max_features, bytes_per_pair = "cclasso", 6_000, 160
+    title = "CCLasso"
+    citations = ("fang2015cclasso",)
     selection: str = one_of("cross-validation")
 
 
@@ -183,11 +201,15 @@ class Relabelled(Tested):
 @dataclass(frozen=True)
 class DifferentialEdges(Relabelled):
     name, bytes_per_pair, many_groups = "differential_edges", 100, True
+    title = "a regression of each pair's residual products on the groups"
+    citations = ("xia2015differential",)
 
 
 @dataclass(frozen=True)
 class MetaAnalysis(Tested):
     name, max_features, bytes_per_pair = "meta_analysis", 8_000, 110
+    title = "random-effects pooling of each cohort's partial correlations"
+    citations = ("dersimonian1986meta",)
     grouped, many_groups = True, True
 
 
@@ -206,12 +228,16 @@ class Differential(Relabelled, Gaussian):
 @dataclass(frozen=True)
 class Dcdtr(Standardised, Differential):
     name, bytes_per_pair = "dcdtr", 300
+    title = "the differential D-trace loss"
+    citations = ("he2019dtrace", "zhao2014differential")
     variant: str = one_of("dcdtr", "l1-min")
 
 
 @dataclass(frozen=True)
 class JointGlasso(Differential):
     name, bytes_per_pair = "joint_glasso", 400
+    title = "the joint graphical lasso"
+    citations = ("danaher2014joint",)
     variant: str = one_of("fused", "group")
     sparsity_penalty: float | None = setting(None, POSITIVE)
 

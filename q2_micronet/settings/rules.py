@@ -70,7 +70,18 @@ class Each:
         return tuple(self.rule.checked(name, own) if self.rule else str(own) for own in values)
 
 
-Rule = Number | Choice | Names | Each
+@dataclass(frozen=True)
+class Either:
+    """A number, or one of a few words."""
+
+    number: Number
+    words: Choice
+
+    def checked(self, name: str, value: Any) -> Any:
+        return (self.words if isinstance(value, str) else self.number).checked(name, value)
+
+
+Rule = Number | Choice | Names | Each | Either
 
 SHARE = Number(0, 1)
 RATE = Number(0, 1, above=True)

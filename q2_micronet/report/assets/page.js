@@ -2,13 +2,13 @@
 "use strict";
 
 (async () => {
+  const { items, taxa } = JSON.parse(document.getElementById("items").textContent);
+  const lineages = new Map(taxa);
   const show = {
     chart: showChart,
-    table: showTable,
-    panels: showPanels,
-    network: (target, item) => new Explorer(target, item).start(),
+    table: (target, item) => showTable(target, item, lineages),
+    network: (target, item) => new Explorer(target, item),
   };
-  const items = JSON.parse(document.getElementById("items").textContent);
   for (const [index, target] of document.querySelectorAll(".item").entries()) {
     await show[items[index].kind](target, items[index]);
     await new Promise((resume) => setTimeout(resume)); // what is drawn so far can be used
