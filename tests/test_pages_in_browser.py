@@ -29,7 +29,8 @@ USE_EVERY_INPUT = f"""async () => {{
     input.value = input.type === 'range' ? input.max / 2 : 'a';
     await use(input, 'input');
   }}
-  for (const choice of ['th button', '.table .controls button', 'aside .link', 'aside .edge', 'summary']) {{
+  const buttons = ['th button', '.table .controls button', 'aside .link', 'aside .edge'];
+  for (const choice of [...buttons, 'summary']) {{
     document.querySelector(choice)?.click();
     await {DRAWN};
   }}

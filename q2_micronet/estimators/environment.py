@@ -41,11 +41,11 @@ class Following(NamedTuple):
     def of(
         cls, values: Floats, span: Floats, freedom: float, widening: Floats | float = 1.0
     ) -> "Following":
-        """`span` is orthonormal, and `freedom` counts it."""
+        """`span` is orthonormal, and `freedom` counts it. Samples are worth `widening` times less."""
         size = max(span.shape[1], 1)
-        left = max(freedom - size, 1.0)
+        left = np.maximum(freedom / widening - size, 1.0)
         share = ((span.T @ values) ** 2).sum(axis=0) / ((values**2).sum(axis=0) + 1e-9)
-        return cls(share, fdtrc(size, left, share / (1 - share) * left / size / widening))
+        return cls(share, fdtrc(size, left, share / (1 - share) * left / size))
 
 
 def clustering(adjustment: Adjustment, values: Floats, span: Floats) -> Floats:

@@ -275,13 +275,30 @@ class Adjustment:
         if measured.any():
             yield self.profiles(values)
 
+    @cached_property
+    def _subjects(self) -> Ints:
+        """Where none were named, a node that close relatives share shows them better than the
+        table does."""
+        relatives, data = self.structure.relatives, self.data
+        if not relatives or self.settings.subject_column is not None:
+            return self.sampler.units
+        nodes = [*(own.values for own in data.environment), *data.counts[:, data.measured].T]
+        closest = relatives.pairs[: max(data.n_samples // 4, 10)]
+        shared = (own for own in nodes if np.equal(*own[closest].T).mean() >= 0.8)
+        sets = [np.unique(own, return_inverse=True)[1] for own in shared]
+        return max(
+            (own for own in sets if np.bincount(own).max() <= len(own) / 5),
+            key=np.max,
+            default=self.sampler.units,
+        )
+
     def profiles(self, values: Floats) -> Floats:
         """A row for each adjusted column: how much more of it lies between subjects than is usual.
 
         No whitening can spread out what is the same in all of a subject's samples. The variance
         of a correlation grows by the product of two rows.
         """
-        units, n = self.sampler.units, len(values)
+        units, n = self._subjects, len(values)
         sizes = np.bincount(units)
         if not (self.structure.stages and len(sizes) < n):
             return np.empty((values.shape[1], 0))
