@@ -38,7 +38,7 @@ CONSTANTS = [
     ("estimators.hurdle_selection._CHANCE_NEIGHBOURS", "cozine", PLAIN, 0.1, 0.4),
     ("estimators.hurdle_selection._MISFIT", "cozine", LARGE, 0.2, 0.7),
     ("estimators.hurdle_selection._HIDDEN_DOUBT", "cozine", PLACES, 1.5, 6),
-    ("prepare.adjustment._UNEVEN_SHARE", PC, PLACES, 0.35, 1),
+    ("prepare.unevenness._UNEVEN_SHARE", PC, PLACES, 0.35, 1),
     ("prepare.structure._LEAST_INFLATION", PC, RELATED, 1.1, 1.3),
     ("prepare.structure._FLATTENED", PC, RELATED, 0.5, 1.4),
     ("prepare.relatives._FALSE_SHARE", PC, RELATED, 0.05, 0.2),

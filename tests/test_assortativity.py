@@ -52,7 +52,7 @@ def test_p_value_matches_every_permutation_with_isolated_nodes_included():
 def test_unclassified_nodes_are_left_out_with_their_edges():
     test = assortativity(network("ab cd be").pairs, pd.Series(["A", "A", "B", "B", None]), 99)
     assert (test.coefficient, test.n_nodes, test.n_groups, test.n_edges) == (1, 4, 2, 2)
-    assert test.mixing.to_numpy().tolist() == [["A", "A", 1], ["B", "B", 1]]
+    assert test.mixing.to_numpy().tolist() == [["A", "A", 1, 0.5], ["B", "B", 1, 0.5]]
 
 
 @pytest.mark.parametrize(

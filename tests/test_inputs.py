@@ -54,7 +54,7 @@ def test_empty_samples_and_features_are_dropped_and_noted(estimator):
 def test_always_present_constant_and_identical_features(estimator, variant):
     table = study()[0]
     table = table.assign(always=table["F01"] + table["F09"] + 1, constant=7.0, twin=table["F02"])
-    network = run(estimator, table, variant=variant)
+    network = run(estimator, table, variant=variant, random_seed=1)
     assert_sound(network)
     assert len(network.edges)
     assert {"constant", "twin"} <= noted(network)

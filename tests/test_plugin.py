@@ -48,7 +48,7 @@ def test_each_estimator_is_cited_and_has_the_librarys_defaults(name):
     offered["variant"] = offered.pop("loss", None) or offered.pop("method", None)
     del offered["n_threads"]
     groups = {key: value for key, value in grouping(name).items() if key != "permutations"}
-    assert Recipe.of(name, **offered, **groups) == Recipe.of(name, **groups)
+    assert Recipe.of(name, **offered | groups) == Recipe.of(name, **groups)
     assert ACTIONS[name].citations
     assert all(parameter.has_description() for parameter in parameters.values())
 

@@ -20,6 +20,7 @@ from q2_micronet.estimators.evidence import stepwise_neighbours
 from q2_micronet.estimators.problem import Estimate
 from q2_micronet.estimators.task import Task
 from q2_micronet.prepare.adjustment import Adjustment
+from q2_micronet.prepare.unevenness import profiles
 from q2_micronet.prepare.variables import Variable, measured_scores
 from q2_micronet.record import Curve, Response
 from q2_micronet.settings.methods import Tested
@@ -41,7 +42,7 @@ class Following(NamedTuple):
     def of(
         cls, values: Floats, span: Floats, freedom: float, widening: Floats | float = 1.0
     ) -> "Following":
-        """`span` is orthonormal, and `freedom` counts it. Samples are worth `widening` times less."""
+        """`span` is orthonormal, and `freedom` counts it. `widening` divides samples' worth."""
         size = max(span.shape[1], 1)
         left = np.maximum(freedom / widening - size, 1.0)
         share = ((span.T @ values) ** 2).sum(axis=0) / ((values**2).sum(axis=0) + 1e-9)
@@ -50,8 +51,8 @@ class Following(NamedTuple):
 
 def clustering(adjustment: Adjustment, values: Floats, span: Floats) -> Floats:
     """Per feature: how many times more of it chance puts into a span, if both vary by subject."""
-    own = adjustment.profiles(span).sum(axis=0) / max(span.shape[1], 1)
-    return 1 + np.maximum(adjustment.profiles(values) @ own, 0)
+    own = profiles(adjustment, span).sum(axis=0) / max(span.shape[1], 1)
+    return 1 + np.maximum(profiles(adjustment, values) @ own, 0)
 
 
 def with_environment(estimate: Estimate, task: Task) -> Estimate:

@@ -15,6 +15,7 @@ from q2_micronet.arrays import Floats, Ints
 from q2_micronet.estimators.closure import unbiased_correlation
 from q2_micronet.prepare.adjustment import Adjusted, Adjustment
 from q2_micronet.prepare.data import Data
+from q2_micronet.prepare.unevenness import unevenness
 from q2_micronet.solvers import conditional
 from q2_micronet.solvers.conditional import Correlations
 from q2_micronet.workers import Workers, chunks
@@ -71,7 +72,7 @@ def _of_adjusted(
     adjustment: Adjustment, adjusted: Adjusted, raw: Floats, slopes: Floats
 ) -> Correlations:
     own = correlations(adjusted.values, adjustment.hidden_directions(raw, slopes), adjusted.freedom)
-    return own._replace(uneven=adjustment.unevenness(adjusted.values))
+    return own._replace(uneven=unevenness(adjustment, adjusted.values))
 
 
 def null_skew(values: Floats) -> Floats:

@@ -1,13 +1,12 @@
 """All that is taken out of the data before any estimator looks for edges."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.caching import cached_property
@@ -28,11 +27,6 @@ _MOST_SEARCHED = 400
 #: Covariates that explain less of the variance than this leave the samples much alike. Age and
 #: sex explain about 1% in gut cohorts, and habitats 20% or more.
 _SLIGHT_SHARE = 0.08
-#: The rank to which `unevenness` is cut.
-_UNEVEN_COLUMNS = 24
-#: The share of it that is believed. The rest is chance, and the pair's own association, which
-#: also makes their squares agree. benchmarks/constants.py varies it.
-_UNEVEN_SHARE = 0.7
 #: A measurement may be the same in all of a subject's samples. Whitening takes it to have this
 #: share of its variance along every direction, so as not to magnify nothing.
 _LEAST_MEASURED = 0.1
@@ -109,7 +103,7 @@ class Adjustment:
         other.named = self._named(columns)
         span = basis(np.column_stack([other.named, *self.structure.added]))
         other.structure = replace(self.structure, columns=span)
-        vars(other).pop("_span", None)
+        vars(other).pop("span", None)
         return other
 
     @cached_property
@@ -161,7 +155,7 @@ class Adjustment:
         return np.column_stack([span, *(own for own in directions if own.any())])
 
     @cached_property
-    def _span(self) -> Floats:
+    def span(self) -> Floats:
         return self._with_depth(self.structure.columns)
 
     @cached_property
@@ -177,14 +171,14 @@ class Adjustment:
 
     def __call__(self, values: Floats, log_ratios: bool = True) -> Adjusted:
         """What is left of per-feature values. `log_ratios` says whether they are on that scale."""
-        adjusted = residuals(values, self._span)
+        adjusted = residuals(values, self.span)
         for features, expected in self._expected_effects if self.dominant.any() else ():
             own = values[:, features] - log_ratios * expected
             adjusted[:, features] = residuals(own, self.structure.columns)
-        for features, known in self._partly_known:
+        for features, known in self.partly_known:
             rows = np.flatnonzero(known)[:, None], features
             adjusted[:, features] = 0.0
-            adjusted[rows] = residuals(values[rows], basis(self._span[known]))
+            adjusted[rows] = residuals(values[rows], basis(self.span[known]))
         noise = self.scores.noise if self.structure.stages else np.zeros(values.shape[1])
         least = _LEAST_MEASURED * self.data.measured
         return self._whitened(adjusted, values.var(axis=0), noise, least)
@@ -192,10 +186,10 @@ class Adjustment:
     def outside(self, values: Floats) -> Adjusted:
         """The same for columns that are no features, and may vary only between subjects."""
         floor = np.full(values.shape[1], _LEAST_MEASURED)
-        return self._whitened(residuals(values, self._span), values.var(axis=0), floor, floor)
+        return self._whitened(residuals(values, self.span), values.var(axis=0), floor, floor)
 
     @cached_property
-    def _partly_known(self) -> list[tuple[Ints, Bools]]:
+    def partly_known(self) -> list[tuple[Ints, Bools]]:
         """Measurements with the same blanks, and the samples in which they are known."""
         measured = np.flatnonzero(self.data.measured)
         known = np.hstack(
@@ -216,7 +210,7 @@ class Adjustment:
     ) -> Adjusted:
         noise = before = before + 1e-12
         share = noise_share + 1e-12
-        rows, span, steps = float(len(adjusted)), self._span, []
+        rows, span, steps = float(len(adjusted)), self.span, []
         for stage in self.structure.stages:
             adjusted, span, grown, worth, step = stage.whiten(
                 adjusted, share * noise, span, least * before
@@ -231,7 +225,7 @@ class Adjustment:
             return left * (left.std(axis=0) > 1e-6 * columns.std(axis=0))
 
         growth = noise / (adjusted.var(axis=0) + 1e-12 * before)
-        return Adjusted(adjusted, growth, rows - self._span.shape[1], alike)
+        return Adjusted(adjusted, growth, rows - self.span.shape[1], alike)
 
     def clr(self, logs: Floats) -> Adjusted:
         """Adjusted centred log-ratios."""
@@ -242,7 +236,7 @@ class Adjustment:
         """What the structure alone, other samples' values included, leads one to expect."""
         expected = values - residuals(values, self.structure.columns)
         for stage in self.structure.stages[:1]:
-            expected += stage.predict(residuals(values, self._span))
+            expected += stage.predict(residuals(values, self.span))
         return expected
 
     def hidden_directions(self, values: Floats, slopes: Floats) -> Floats:
@@ -251,32 +245,8 @@ class Adjustment:
         factors = (residuals(own, self.named) @ values for own in self.structure.factors)
         return np.column_stack([self.data.indicators() * slopes[:, None], *factors])
 
-    def unevenness(self, values: Floats) -> Floats:
-        """Features by a few columns, from adjusted values.
-
-        Two features that vary only in the same habitat, or the same weeks, have fewer samples to
-        agree in by chance. The variance of their correlation is one plus their rows' product.
-        """
-        parts = [np.empty((values.shape[1], 0)), *self._uneven_measurements(values)]
-        if not self.is_slight:
-            parts.append(self._uneven_squares(values))
-        return np.ascontiguousarray(np.hstack(parts))
-
-    def _uneven_measurements(self, values: Floats) -> Iterator[Floats]:
-        """From blanks in the same samples, and from varying only between subjects."""
-        measured = self.data.measured
-        if self._partly_known:
-            weights = np.array([known / known.mean() - 1 for _, known in self._partly_known])
-            vectors, sizes, _ = np.linalg.svd(weights / len(values) ** 0.5, full_matrices=False)
-            part = np.zeros((len(measured), min(len(sizes), _UNEVEN_COLUMNS)))
-            for (features, _), row in zip(self._partly_known, vectors * sizes):
-                part[features] = row[:_UNEVEN_COLUMNS]
-            yield part
-        if measured.any():
-            yield self.profiles(values)
-
     @cached_property
-    def _subjects(self) -> Ints:
+    def subjects(self) -> Ints:
         """Where none were named, a node that close relatives share shows them better than the
         table does."""
         relatives, data = self.structure.relatives, self.data
@@ -291,30 +261,3 @@ class Adjustment:
             key=np.max,
             default=self.sampler.units,
         )
-
-    def profiles(self, values: Floats) -> Floats:
-        """A row for each adjusted column: how much more of it lies between subjects than is usual.
-
-        No whitening can spread out what is the same in all of a subject's samples. The variance
-        of a correlation grows by the product of two rows.
-        """
-        units, n = self._subjects, len(values)
-        sizes = np.bincount(units)
-        if not (self.structure.stages and len(sizes) < n):
-            return np.empty((values.shape[1], 0))
-        means = sparse.csr_matrix((sizes[units] ** -0.5, (units, np.arange(n))))
-        expected = max(len(sizes) - ((means @ self._span) ** 2).sum(), 1) / (
-            n - self._span.shape[1]
-        )
-        between = ((means @ values) ** 2).sum(axis=0) / ((values**2).sum(axis=0) + 1e-12)
-        return ((between - expected) / np.sqrt(expected * max(1 - expected, 1 / n)))[:, None]
-
-    def _uneven_squares(self, values: Floats) -> Floats:
-        squares = values**2
-        squares = squares / (squares.mean(axis=0) + 1e-12) - 1
-        left = residuals(squares, self._span)
-        slow = (stage.slow_parts(left) for stage in self.structure.stages[:1])
-        parts = np.vstack([self._span.T @ squares, *slow]).T * np.sqrt(_UNEVEN_SHARE / len(values))
-        if parts.shape[1] > _UNEVEN_COLUMNS:
-            parts = parts @ components(parts, _UNEVEN_COLUMNS).loadings
-        return parts
