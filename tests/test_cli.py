@@ -13,7 +13,7 @@ import psutil
 import pytest
 import shared_data
 from qiime2 import Artifact
-from qiime_cli import QIIME, qiime, stored_file, table_artifact, taxonomy_artifact
+from qiime_cli import QIIME, invoke, qiime, stored_file, table_artifact, taxonomy_artifact
 
 from q2_micronet.inference import infer
 from q2_micronet.network import Network
@@ -53,21 +53,21 @@ def test_the_main_command_on_real_tables(name, tmp_path):
 
 
 def test_validation_and_provenance_replay(tmp_path):
-    qiime("micronet simulate --p-n-features 12 --p-n-samples 60 --output-dir in", tmp_path)
-    qiime(
+    invoke("micronet simulate --p-n-features 12 --p-n-samples 60 --output-dir in", tmp_path)
+    invoke(
         "micronet core-analysis --i-table in/table.qza --p-n-replicates 3 --output-dir out",
         tmp_path,
     )
-    assert "appears to be valid" in qiime("tools validate out/network.qza", tmp_path)
-    qiime("tools replay-provenance --in-fp out/network.qza --out-fp replay.sh", tmp_path)
+    assert "appears to be valid" in invoke("tools validate out/network.qza", tmp_path)
+    invoke("tools replay-provenance --in-fp out/network.qza --out-fp replay.sh", tmp_path)
     assert "qiime micronet core-analysis" in (tmp_path / "replay.sh").read_text()
-    qiime("tools replay-citations --in-fp out/network.qza --out-fp cited.bib", tmp_path)
+    invoke("tools replay-citations --in-fp out/network.qza --out-fp cited.bib", tmp_path)
     assert "zero-inflated network estimation" in (tmp_path / "cited.bib").read_text()
 
 
 def test_too_little_left_is_refused_with_a_remedy(tmp_path):
     table = shared_data.path("data/moving-pictures/collapsed-table.qza")
-    printed = qiime(
+    printed = invoke(
         f"micronet cozine --i-table {table} --o-network n.qza", tmp_path, succeeds=False
     )
     assert "Only 8 samples can be used; a network needs 10. Add samples." in printed
@@ -75,7 +75,7 @@ def test_too_little_left_is_refused_with_a_remedy(tmp_path):
 
 def test_proportions(tmp_path):
     save("metaphlan", tmp_path, taxonomy=False)
-    qiime("micronet cozine --i-table table.qza --o-network network.qza", tmp_path)
+    invoke("micronet cozine --i-table table.qza --o-network network.qza", tmp_path)
     network = load(tmp_path / "network.qza")
     assert len(network.edges) > 50
     assert "Faecalibacterium_prausnitzii" in set(network.nodes["label"])
@@ -84,7 +84,7 @@ def test_proportions(tmp_path):
 def test_16s_with_18s(tmp_path):
     save("estuary/16S", tmp_path)
     save("estuary/18S", tmp_path, "18S-")
-    qiime(
+    invoke(
         "micronet cozine --i-table table.qza --i-taxonomy taxonomy.qza --i-extra-tables "
         "euk:18S-table.qza --i-extra-taxonomies 18S-taxonomy.qza --p-level 6 "
         "--o-network network.qza",
@@ -114,7 +114,7 @@ def test_16s_with_18s(tmp_path):
 def test_cases_against_controls(name, options, tmp_path):
     save(name, tmp_path)
     metadata = shared_data.path(f"data/{name}/metadata.tsv")
-    qiime(
+    invoke(
         f"micronet dcdtr --i-table table.qza --i-taxonomy taxonomy.qza "
         f"--m-metadata-file {metadata} --p-permutations 39 "
         f" --p-group-column {options} --o-network network.qza",
@@ -184,8 +184,8 @@ def finished_batches(cache):
 @pytest.mark.slow
 def test_threads_parsl_and_a_resume_after_a_killed_worker_give_the_same_bytes(fitted):
     command = f"{BOOTSTRAP} --p-n-replicates 240 --p-batch-size 20"
-    qiime(f"{command} --p-n-threads 2 --o-stable-network threads.qza", fitted)
-    qiime("tools cache-create --cache cache", fitted)
+    invoke(f"{command} --p-n-threads 2 --o-stable-network threads.qza", fitted)
+    invoke("tools cache-create --cache cache", fitted)
     command += " --parallel-config parsl.toml --use-cache cache --o-stable-network parsl.qza"
 
     with start(command, fitted) as process:
@@ -235,7 +235,7 @@ def test_the_permutation_test_is_the_same_on_parsl(tmp_path):
         "micronet differential-test --i-table table.qza --m-metadata-file groups.tsv "
         "--p-group-column group --p-permutations 39 --p-batch-size 10 --o-visualization"
     )
-    qiime(f"{command} serial.qzv", tmp_path)
+    invoke(f"{command} serial.qzv", tmp_path)
     qiime(f"{command} parsl.qzv --parallel-config parsl.toml", tmp_path)
     for name in ("tests.tsv", "nodes.tsv"):
         assert stored_file(tmp_path / "parsl.qzv", name) == stored_file(

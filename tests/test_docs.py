@@ -7,14 +7,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from qiime_cli import invoke
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PATH = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+def blocks(page):
+    return re.findall(r"^```(bash|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 def run(command, folder):
@@ -26,14 +27,20 @@ def run(command, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("page", "language"),
-    [(page, kind) for page in PAGES for kind in ("bash", "python") if blocks(page, kind)],
-    ids=lambda value: getattr(value, "name", value),
-)
-def test_the_commands_run(page, language, tmp_path):
-    program = ["bash", "-e"] if language == "bash" else [sys.executable]
-    run([*program, "-c", "\n".join(blocks(page, language))], tmp_path)
+def test_the_readmes_commands_run_in_a_shell(tmp_path):
+    run(["bash", "-ec", "\n".join(code for _, code in blocks(PAGES[0]))], tmp_path)
+    assert (tmp_path / "results/explorer.qzv").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES[1:])], ids=lambda page: page.name)
+def test_the_manuals_commands_run(page, tmp_path):
+    for language, code in blocks(page):
+        if language == "python":
+            run([sys.executable, "-c", code], tmp_path)
+        else:
+            for command in code.replace("\\\n", " ").splitlines():
+                invoke(command.removeprefix("qiime "), tmp_path)
     assert any(tmp_path.iterdir())
 
 
