@@ -1,7 +1,10 @@
 """Pages in headless Chromium, opened from files with the network blocked."""
 
+import os
+import subprocess
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 
 import pandas as pd
@@ -10,6 +13,9 @@ from browsing import DRAWN, opened
 from graph_examples import HOSTILE, network
 from page_examples import NETWORKS, PAGES
 from playwright.sync_api import expect
+from qiime2 import Artifact
+from qiime2.plugins import micronet
+from qiime_cli import QIIME
 
 from q2_micronet.report.compare import compare
 
@@ -138,3 +144,26 @@ def test_downloads_are_the_files_themselves(browser, folder, tmp_path):
             assert download.value.path().read_bytes() == (tmp_path / "page" / name).read_bytes()
         tab.close()
         server.shutdown()
+
+
+@pytest.mark.cli
+def test_downloads_under_qiime_tools_view(tab, tmp_path):
+    network = Artifact.import_data("MicrobialNetwork", example("one edge"))
+    micronet.actions.explore(network).visualization.save(tmp_path / "page.qzv")
+    # In place of a desktop: the program that would open the page tells where it is.
+    (tmp_path / "xdg-open").write_text('#!/bin/sh\necho "$1" >&2\n')
+    (tmp_path / "xdg-open").chmod(0o755)
+    command = ["env", "DISPLAY=:0", f"PATH={tmp_path}", QIIME, "tools", "view", "page.qzv"]
+    terminal, keyboard = os.openpty()
+    with subprocess.Popen(command, cwd=tmp_path, stdin=keyboard, stderr=subprocess.PIPE) as viewer:
+        try:
+            folder = Path(
+                next(line for line in viewer.stderr if b"index.html" in line).decode().strip()
+            ).parent
+            with opened(tab, folder), tab.expect_download() as download:
+                tab.locator("a[href='edges.tsv']").first.click()
+            assert download.value.path().read_bytes() == (folder / "edges.tsv").read_bytes()
+        finally:
+            viewer.kill()
+            os.close(terminal)
+            os.close(keyboard)

@@ -1,11 +1,12 @@
 """What a study like a given table could detect, by simulating studies with known edges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from q2_micronet.arrays import Floats, Ints, generator
+from q2_micronet.arrays import Floats, generator
 from q2_micronet.estimators.problem import pair_keys
 from q2_micronet.estimators.registry import fit
 from q2_micronet.messages import Note
@@ -21,6 +22,9 @@ from q2_micronet.workers import Workers, single_threaded_blas
 
 #: So many edges of each strength give a power a standard error of at most 0.025.
 _EDGES, _MOST_STUDIES = 400, 40
+#: A chain ends before strong edges would make its features nearly copies of each other: this is the
+#: least pivot of its precision matrix.
+_LEAST_PIVOT = 0.6
 
 
 @dataclass(frozen=True)
@@ -44,27 +48,27 @@ def simulated_edges(
     plan: Power,
     n_threads: int | str = 1,
 ) -> Trials:
-    """Features are joined in chains of three, each edge with one of the strengths at random.
+    """Features are joined in chains, each edge with one of the strengths at random.
 
     The features are those that pass the filters in the table itself.
     """
     study = prepare(read_inputs(recipe, table, taxonomy), None, recipe)
     template, workers = study.data, Workers.of(n_threads, progress=True)
     p = template.n_features
-    per_study = 2 * (p // 3) / len(plan.strengths)
+    per_study = 0.8 * p / len(plan.strengths)
     n_studies = int(np.clip(np.ceil(_EDGES / per_study), 2, _MOST_STUDIES))
 
     def trial(job: tuple[int, int]) -> pd.DataFrame:
         size, rng = job[0], generator(recipe.random_seed, *job)
-        chains = rng.permutation(p)[: p // 3 * 3].reshape(-1, 3)
-        strengths = rng.choice(plan.strengths, (len(chains), 2))
-        scores = _scores(chains, strengths * rng.choice([-1, 1], strengths.shape), size, p, rng)
-        pairs = np.sort(np.stack([chains[:, :2], chains[:, 1:]], axis=1).reshape(-1, 2))
+        links, scores = _chains(plan.strengths, size, p, rng)
+        order, linked = rng.permutation(p), np.flatnonzero(links)
+        scores[:, order] = scores.copy()
+        pairs = np.sort(np.column_stack([order[linked], order[linked + 1]]))
         found = fit(_read(template, scores, rng), recipe, workers.nested).estimate.pairs
         return pd.DataFrame(
             {
                 "n_samples": size,
-                "strength": strengths.ravel(),
+                "strength": np.abs(links[linked]),
                 "prevalence": template.n_present[pairs].min(axis=1) / template.n_samples,
                 "found": np.isin(pair_keys(pairs, p), pair_keys(found, p)),
             }
@@ -78,15 +82,21 @@ def simulated_edges(
     return Trials(edges, recipe, p, n_studies, study.notes)
 
 
-def _scores(chains: Ints, partial: Floats, n: int, p: int, rng: np.random.Generator) -> Floats:
-    """Standard normal columns in which each chain's two edges have these partial correlations."""
-    precisions = np.tile(np.eye(3), (len(chains), 1, 1))
-    precisions[:, [0, 1], [1, 2]] = precisions[:, [1, 2], [0, 1]] = -partial
-    factors = np.linalg.cholesky(np.linalg.inv(precisions))
-    factors /= np.linalg.norm(factors, axis=2, keepdims=True)
-    scores = rng.standard_normal((n, p))
-    scores[:, chains] = np.einsum("cij,ncj->nci", factors, scores[:, chains])
-    return scores
+def _chains(
+    strengths: Sequence[float], n: int, p: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Each column's partial correlation with the next, and standard normal columns with those."""
+    links, pivots, strength = np.zeros(p), np.ones(p), rng.choice(strengths)
+    for k in range(p - 1):
+        pivot = 1 - strength**2 / pivots[k]
+        if pivot >= _LEAST_PIVOT or pivots[k] == 1:
+            links[k], pivots[k + 1] = strength * rng.choice([-1, 1]), pivot
+            strength = rng.choice(strengths)
+    scores, variances = rng.standard_normal((n, p)) / np.sqrt(pivots), 1 / pivots
+    for k in reversed(range(p - 1)):
+        scores[:, k] += links[k] / pivots[k] * scores[:, k + 1]
+        variances[k] += (links[k] / pivots[k]) ** 2 * variances[k + 1]
+    return links, scores / np.sqrt(variances)
 
 
 def _read(template: Data, scores: Floats, rng: np.random.Generator) -> Data:

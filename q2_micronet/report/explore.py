@@ -101,7 +101,9 @@ def _headline(network: Network) -> str:
         return ""
     counts, total = explanations(network), counted(len(network.edges), "edge")
     if counts.empty:
-        return f"No metadata column accounts for any of the {total}."
+        # The first of its notes lists the columns that were tried.
+        tried = [own.count for own in network.notes if own.kind == "explanation"][:1]
+        return f"No metadata column accounts for any of the {total}." * any(tried)
     (name, count), *others = counts.items()
     text = (
         f"{name} accounts for {count:,} of {total}; add it as a covariate to leave "

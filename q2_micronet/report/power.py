@@ -41,8 +41,7 @@ def power(output_dir: str | Path, trials: Trials) -> None:
             "The share of true edges that were found in simulated studies with this table's "
             "features, zeros and depths. Strength is the absolute partial correlation of the true "
             "abundances; counts blur it, so the weights that you see are smaller. The samples are "
-            "independent: for a study with repeated ones, read off its effective number. An edge "
-            "at a hub is harder to find than these, which lie in chains of three.",
+            "independent: for a study with repeated ones, read off its effective number.",
             [
                 charts.chart(_curves(overall, "strength", "{}"), "Power at each strength"),
                 charts.chooser("Power by the rarer feature's prevalence, at strength", figures),
