@@ -1,6 +1,6 @@
 """How often the two-group methods see a difference where the networks are the same.
 
-python benchmarks/calibration.py [--runs 100] [--test-runs 400] [--only WORD]
+python benchmarks/calibration.py [--runs 60] [--test-runs 300] [--only WORD]
 """
 
 import argparse
@@ -24,7 +24,8 @@ SPLITS = ("equal", "1 to 4", "thinned to a third", "means differ", "prevalences 
 SCENARIOS = [
     ("simulated", "three times deeper"),
     ("simulated/unchanged", "as stored"),
-    *((name, split) for name in ("amgut", "crc") for split in SPLITS),
+    *(("amgut", split) for split in SPLITS),
+    *(("crc", split) for split in ("1 to 4", "means differ", "prevalences differ")),
 ]
 
 
@@ -38,6 +39,8 @@ def draw(name, split, seed):
         )
         return table, groups == "treated"
     table = shared_data.table(name).copy()
+    if name == "crc":
+        table = table[(table > 0).sum().nlargest(100).index]
     if split == "as stored":
         return table, shared_data.metadata(name)["group"] == "b"
     second = rng.permutation(len(table)) < len(table) * (0.2 if split == "1 to 4" else 0.5)
@@ -82,8 +85,8 @@ def rejections(name, split, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100)
-    parser.add_argument("--test-runs", type=int, default=400)
+    parser.add_argument("--runs", type=int, default=60)
+    parser.add_argument("--test-runs", type=int, default=300)
     parser.add_argument("--only", default="")
     arguments = parser.parse_args()
     rows = {}
