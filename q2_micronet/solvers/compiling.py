@@ -1,34 +1,76 @@
 """The decorator that every kernel uses, and where the compiled code is kept."""
 
 import os
+import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {
-    "cache": True,
     "nogil": True,
     "error_model": "numpy",
     # Reordering lets sums use vector instructions; infinities and NaNs keep their meaning.
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "no_cfunc_wrapper": True,
 }
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the result on disk."""
-    try:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
-    except RuntimeError:
-        # Neither the install nor the home folder is writable.
-        numba.config.CACHE_DIR = _private_folder()  # type: ignore[attr-defined]
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    return cast(Function, update_wrapper(_Kernel(function), function))
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._compiled = numba.njit(**_OPTIONS)(function)
+        try:
+            self._compiled._cache = _Cache(function)
+        except RuntimeError:
+            # Neither the install nor the home folder is writable.
+            numba.config.CACHE_DIR = _private_folder()  # type: ignore[attr-defined]
+            self._compiled._cache = _Cache(function)
+        #: By this, other kernels call the compiled function directly.
+        self._numba_type_ = numba.typeof(self._compiled)
+
+    def __call__(self, *arguments: Any) -> Any:
+        """numba runs Python code to build a result, and crashes if Ctrl-C strikes there."""
+        if threading.current_thread() is not threading.main_thread():
+            return self._compiled(*arguments)
+        heard: list[int] = []
+        usual = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+        try:
+            return self._compiled(*arguments)
+        finally:
+            signal.signal(signal.SIGINT, usual)
+            if heard:
+                signal.raise_signal(signal.SIGINT)
+
+
+class _Cache(FunctionCache):
+    """A damaged file or a full disk costs a compile, and no more."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # Unpickling can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
 
 
 def _private_folder() -> str:
