@@ -43,14 +43,14 @@ class _Kernel:
         #: By this, other kernels call the compiled function directly.
         self._numba_type_ = numba.typeof(self._compiled)
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
         """numba runs Python code to build a result, and crashes if Ctrl-C strikes there."""
         if threading.current_thread() is not threading.main_thread():
-            return self._compiled(*arguments)
+            return self._compiled(*arguments, **named)
         heard: list[int] = []
         usual = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
         try:
-            return self._compiled(*arguments)
+            return self._compiled(*arguments, **named)
         finally:
             signal.signal(signal.SIGINT, usual)
             if heard:
