@@ -34,9 +34,11 @@ def blocks(n_samples, n_features):
     rng, parts = np.random.default_rng(0), []
     depths = rng.lognormal(0, 0.5, (n_samples, 1))
     for seed in range(n_features // 100):
-        settings = {"graph": "random", "depth": 10**7, "depth_spread": 0, "random_seed": seed}
-        amounts = simulate(n_samples=n_samples, n_features=100, **settings)[0].to_numpy()
-        amounts = amounts / np.median(amounts, axis=0).clip(1) * rng.lognormal(-2, 0.5, 100)
+        settings = {"graph": "random", "max_strength": 1, "depth": 10**7, "random_seed": seed}
+        amounts = simulate(n_samples=n_samples, n_features=100, depth_spread=0, **settings)[
+            0
+        ].to_numpy()
+        amounts = (amounts / np.quantile(amounts, 0.75, axis=0)) ** 2 * rng.lognormal(-0.5, 1, 100)
         parts.append(sparse.csr_matrix(rng.poisson(amounts * depths).T))
     features, samples = ([f"x{k}" for k in range(size)] for size in (n_features, n_samples))
     return biom.Table(sparse.vstack(parts), features, samples)
@@ -50,7 +52,9 @@ def save(table, path):
 
 
 def measured(action, path):
-    command = f"qiime micronet {action} --i-table {path} --p-n-threads 2 --output-dir {path}-{action}"
+    command = (
+        f"qiime micronet {action} --i-table {path} --p-n-threads 2 --output-dir {path}-{action}"
+    )
     command += " --p-min-prevalence 0" * (action != "core-analysis")
     start, process = time.perf_counter(), subprocess.Popen(command.split(), stdout=subprocess.PIPE)
     _, status, usage = os.wait4(process.pid, 0)

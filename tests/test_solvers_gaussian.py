@@ -5,6 +5,7 @@ import pytest
 import studies
 from studies import counts, problem
 
+from q2_micronet import simulate
 from q2_micronet.estimators.cclasso import Cclasso
 from q2_micronet.estimators.cdtr import Cdtr, positive_definite
 from q2_micronet.estimators.dcdtr import Dcdtr
@@ -69,11 +70,22 @@ def assert_optimal(gradient, solution, penalties, tolerance=1e-4):
 
 def test_neighbourhood_lasso():
     data = data_of()
-    r, betas = unit(clr_covariance(data)), solve(Neighbourhoods, data, "spiec_easi", 0.1)
+    r, (batch,) = unit(clr_covariance(data)), solve(Neighbourhoods, data, "spiec_easi", 0.1)
+    betas = batch.betas
     assert_optimal((betas @ r - r) * OFF, betas, 0.1)
     b = cp.Variable((P, P))
     minimum(cp.sum_squares((np.eye(P) - b) @ root(r)) / 2 + 0.1 * l1(b), cp.diag(b) == 0)
     np.testing.assert_allclose(betas, b.value, atol=1e-4)
+
+
+def test_neighbourhoods_are_the_same_without_the_whole_correlation_matrix(monkeypatch):
+    table = simulate(n_samples=60, n_features=200, graph="band", max_strength=1)[0].to_numpy()
+    held = solve_at(problem(Neighbourhoods, table, "spiec_easi", penalty=0.25), 0.25)
+    monkeypatch.setattr("q2_micronet.estimators.spiec_easi._MOST_HELD", 0)
+    apart = solve_at(problem(Neighbourhoods, table, "spiec_easi", penalty=0.25), 0.25)
+    assert len(held.pairs) > 200
+    np.testing.assert_array_equal(apart.pairs, held.pairs)
+    np.testing.assert_allclose(apart.weight, held.weight, atol=1e-5)
 
 
 def test_graphical_lasso():
@@ -233,7 +245,7 @@ CHAIN = 0.6 ** np.abs(np.subtract.outer(np.arange(P), np.arange(P)))
 
 def test_stepwise_finds_a_chain_and_its_partial_correlations():
     scores = np.empty(P, dtype=np.float32)
-    chosen = conditional.score_node(known(CHAIN), 4, scores)
+    chosen = conditional.score_node(known(CHAIN), 4, scores, 0.0)
     assert sorted(chosen) == [3, 5]
     np.testing.assert_allclose(np.delete(scores, chosen), 0, atol=1e-3)
     expected = -unit(np.linalg.inv(CHAIN[3:6, 3:6]))[0, 1]
@@ -251,7 +263,7 @@ def test_a_whole_row_of_scores_is_that_of_its_pairs():
         known(np.corrcoef(counts(60, P).T), 0.1)._replace(freedom=60.0),
         np.empty(P, np.float32),
     )
-    chosen = conditional.score_node(own, 2, scores)
+    chosen = conditional.score_node(own, 2, scores, 0.0)
     pairs = [conditional.test_pair(own, 2, other, chosen)[1] for other in range(P) if other != 2]
     assert len(chosen)
     np.testing.assert_allclose(np.delete(scores, 2), pairs, atol=1e-4)

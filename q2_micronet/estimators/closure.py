@@ -7,7 +7,7 @@ over the number of features. Both steps here give a valid correlation matrix by 
 
 import numpy as np
 
-from q2_micronet.arrays import Floats
+from q2_micronet.arrays import Floats, slices, variances
 from q2_micronet.solvers.regression import correlation
 
 _POLISHES = 12
@@ -22,29 +22,34 @@ _KEPT_SHARE = 0.1
 def unbiased_correlation(values: Floats, hidden: Floats, freedom: float) -> Floats:
     """In single precision. `hidden` has a column for each direction that the values have lost."""
     n, p = values.shape
-    spread = values.std(axis=0) + 1e-6
-    for _ in range(2):
-        rows = _completed(values, hidden, spread)
-        spread = np.sqrt(np.einsum("ij,ij->j", rows, rows)) + 1e-6
-    units = (rows / spread).astype(np.float32)
-    matrix = units.T @ units
+    spread: Floats = np.sqrt(variances(values)) + 1e-6
+    units, spread = _completed(values, hidden, _completed(values, hidden, spread)[1])
+    matrix: Floats = units.T @ units
     np.fill_diagonal(matrix, 1)
     if p <= min(n / 2, _MOST_POLISHED):
         matrix = _polished(matrix.astype(float), hidden / spread[:, None], freedom)
     return matrix.astype(np.float32, copy=False)
 
 
-def _completed(values: Floats, hidden: Floats, spread: Floats) -> Floats:
-    """Rows whose products sum to the covariance, if independent features have this spread.
+def _completed(values: Floats, hidden: Floats, spread: Floats) -> tuple[Floats, Floats]:
+    """Rows whose products sum to the correlation, if independent features have this spread; and
+    the spread that they then have.
 
     Each sample's place along the hidden directions is estimated by weighted least squares and
     taken out. The error of that estimate, which every pair has then lost, comes back as new rows.
     """
     vectors, sizes, _ = np.linalg.svd(hidden / spread[:, None], full_matrices=False)
     vectors = vectors[:, sizes > 1e-7 * sizes[0]]
-    directions = vectors.T * spread
-    rest = values - (values @ (vectors / spread[:, None])) @ directions
-    return np.vstack([rest / np.sqrt(len(values)), directions])
+    directions, weights = vectors.T * spread, vectors / spread[:, None]
+    n, p = values.shape
+    rows, squares = np.empty((n + len(directions), p), np.float32), (directions**2).sum(axis=0)
+    for own in slices(n, p):
+        rest = (values[own] - values[own] @ weights @ directions) / np.sqrt(n)
+        squares += np.einsum("ij,ij->j", rest, rest)
+        rows[:n][own] = rest
+    rows[n:], spread = directions, np.sqrt(squares) + 1e-6
+    rows /= spread.astype(np.float32)
+    return rows, spread
 
 
 def _polished(matrix: Floats, hidden: Floats, freedom: float) -> Floats:

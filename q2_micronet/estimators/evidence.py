@@ -5,13 +5,14 @@ benchmarks/constants.py shows the error rates around each constant.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, ndtr, ndtri
 from scipy.stats import false_discovery_control
 
-from q2_micronet.arrays import Floats, Ints
+from q2_micronet.arrays import Floats, Ints, by_columns
 from q2_micronet.estimators.closure import unbiased_correlation
 from q2_micronet.prepare.adjustment import Adjusted, Adjustment
 from q2_micronet.prepare.data import Data
@@ -31,6 +32,8 @@ _LEAK_DOUBT = 0.5
 _LEAK_FROM = 1000
 #: The prior odds that a node's neighbours also bear on a given other node.
 _CONFOUNDING_ODDS = 1.0
+#: `test_pairs` first assumes fewer discoveries than this, which spares it most pairs.
+_EDGES_PER_NODE = 25
 
 
 def correlations(values: Floats, hidden: Floats, freedom: float) -> Correlations:
@@ -41,7 +44,7 @@ def correlations(values: Floats, hidden: Floats, freedom: float) -> Correlations
     linked = np.clip(np.vdot(matrix, matrix) / p - 1 - (p - 1) / freedom, 0, 1)
     return Correlations(
         matrix,
-        null_skew(values),
+        by_columns(null_skew, values),
         np.zeros(p),
         np.empty((p, 0)),
         float(freedom),
@@ -95,23 +98,35 @@ class PairTests(NamedTuple):
     neighbours: list[Ints]
 
 
-def test_pairs(own: Correlations, data: Data, largest_p: float, workers: Workers) -> PairTests:
-    """Test each pair from both ends, given that end's stepwise neighbours, and average."""
-    p = data.n_features
-    scores = np.empty((p, p), dtype=np.float32)
+def test_pairs(own: Correlations, data: Data, rate: float, workers: Workers) -> PairTests:
+    """Test pairs from both ends, given that end's stepwise neighbours, and average.
 
-    def score(nodes: Ints) -> list[Ints]:
-        return [conditional.score_node(own, node, scores[node]) for node in nodes]
+    The pairs that are left out could not pass at this false discovery rate.
+    """
+    p, most = data.n_features, _EDGES_PER_NODE * data.n_features
+    while True:
+        least_z = -ndtri(rate * min(most / math.comb(p, 2), 1) / 2)
+        batches = workers.map(partial(_strong_at_one_end, own, least_z), chunks(p, 64), "Features")
+        near = [one for batch, _ in batches for one in batch]
+        pairs = np.column_stack(np.divmod(np.unique(np.concatenate([b[1] for b in batches])), p))
+        z = test_given(own, pairs, near)[1]
+        strong = np.abs(z) >= least_z
+        if strong.sum() < most / 2 or most >= math.comb(p, 2):
+            return PairTests(
+                pairs[strong], z[strong], p_values(z[strong], pairs[strong], data), near
+            )
+        most *= 8
 
-    def strong(nodes: Ints) -> tuple[Ints, Floats]:
-        rows = slice(nodes[0], nodes[-1] + 1)
-        z = (scores[rows] + scores[:, rows].T) / 2
-        first, second = np.nonzero(np.triu(np.abs(z) >= -ndtri(largest_p / 2), nodes[0] + 1))
-        return np.column_stack([nodes[first], second]), z[first, second].astype(float)
 
-    near = [one for batch in workers.map(score, chunks(p, 64), "Features") for one in batch]
-    pairs, z = map(np.concatenate, zip(*workers.map(strong, chunks(p, 256))))
-    return PairTests(pairs, z, p_values(z, pairs, data), near)
+def _strong_at_one_end(own: Correlations, least_z: float, nodes: Ints) -> tuple[list[Ints], Ints]:
+    """These nodes' neighbours, and a number for each pair."""
+    p = len(own.matrix)
+    scores = np.empty((len(nodes), p), dtype=np.float32)
+    # Leaks and the plain correlation move a z score, but do not double it.
+    least = least_z / 2 / np.sqrt(own.freedom + least_z**2)
+    near = [conditional.score_node(own, node, row, least) for node, row in zip(nodes, scores)]
+    rows, others = np.divmod(np.flatnonzero(np.abs(scores) >= least_z), p)
+    return near, np.minimum(nodes[rows], others) * p + np.maximum(nodes[rows], others)
 
 
 def stepwise_neighbours(own: Correlations, workers: Workers) -> list[Ints]:

@@ -1,5 +1,6 @@
 """What the methods on a clr covariance matrix share: their input, and our `ebic`."""
 
+import math
 from dataclasses import replace
 from typing import TypeVar
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from q2_micronet.arrays import Floats, Ints
+from q2_micronet.caching import cached_property
 from q2_micronet.estimators.evidence import p_values, q_values, stepwise_neighbours, test_given
 from q2_micronet.estimators.problem import Problem, Score, Solution, at, neighbours_in, upper_pairs
 from q2_micronet.estimators.task import Task
@@ -27,9 +29,13 @@ class GaussianProblem(Problem[Own]):
     def __init__(self, task: Task[Own]) -> None:
         super().__init__(task)
         self.values = adjusted_clr(task).values
-        self.s = covariance(self.values)
-        self.s[np.diag_indices_from(self.s)] += 1e-10  # a feature may be constant in a subsample
         self.begin()
+
+    @cached_property
+    def s(self) -> Floats:
+        matrix = covariance(self.values)
+        matrix[np.diag_indices_from(matrix)] += 1e-10  # a feature may be constant in a subsample
+        return matrix
 
     def begin(self) -> None:
         """Set `top`, and whatever else the method derives from the covariance."""
@@ -45,7 +51,7 @@ class GaussianProblem(Problem[Own]):
 
     def refitted_misfit(self, pairs: Ints) -> float:
         """Half the sum over nodes of n log(residual variance), with Bartlett's n."""
-        own, neighbours = self.task.evidence, neighbours_in(pairs, len(self.s))
+        own, neighbours = self.task.evidence, neighbours_in(pairs, self.data.n_features)
         degree = np.array([len(near) for near in neighbours])
         if degree.max() > max(own.freedom - 3, 0):
             return np.inf
@@ -61,7 +67,7 @@ class GaussianProblem(Problem[Own]):
         """Our `ebic` keeps an edge only if it also passes a lenient test of its own."""
         if self.settings.selection != "ebic":
             return solution
-        pairs, p = solution.pairs, len(self.s)
+        pairs, p = solution.pairs, self.data.n_features
         z = test_given(
             self.task.evidence, pairs, stepwise_neighbours(self.task.evidence, self.workers)
         )[1]
@@ -72,7 +78,7 @@ class GaussianProblem(Problem[Own]):
 
     def _extended_charge(self, solution: Solution) -> float:
         """Chen and Chen's 2 log C(pairs, edges), with more for edges between rare features."""
-        edges, pairs = len(solution.pairs), len(self.s) * (len(self.s) - 1) // 2
+        edges, pairs = len(solution.pairs), math.comb(self.data.n_features, 2)
         if edges == 0:
             return 0.0
         chosen = min(edges, pairs // 2)

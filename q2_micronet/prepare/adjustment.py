@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.arrays import Bools, Floats, Ints, by_columns, variances
 from q2_micronet.caching import cached_property
 from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.depth import depth_columns, dominant_features, response_to_depth
@@ -147,7 +147,7 @@ class Adjustment:
     @cached_property
     def baselines(self) -> list[Floats]:
         """Per deep block, each sample's mean log count."""
-        return [np.log1p(self.data.blocks[own].counts).mean(axis=1) for own in self.deep_blocks]
+        return [self.data.blocks[own].baseline for own in self.deep_blocks]
 
     def _with_depth(self, span: Floats) -> Floats:
         richness = ((self.data.blocks[own].counts > 0).sum(axis=1) for own in self.deep_blocks)
@@ -164,7 +164,7 @@ class Adjustment:
         effects: list[tuple[Ints, Floats]] = []
         for own, baseline in zip(self.deep_blocks, self.baselines):
             inside = self.data.domain == own
-            slopes = response_to_depth(self.data.blocks[own].counts)
+            slopes = by_columns(response_to_depth, self.data.blocks[own].counts)
             excess = slopes[self.dominant[inside]] / max(slopes.mean(), 1e-9) - 1
             effects.append((np.flatnonzero(inside & self.dominant), np.outer(baseline, excess)))
         return effects
@@ -181,12 +181,12 @@ class Adjustment:
             adjusted[rows] = residuals(values[rows], basis(self.span[known]))
         noise = self.scores.noise if self.structure.stages else np.zeros(values.shape[1])
         least = _LEAST_MEASURED * self.data.measured
-        return self._whitened(adjusted, values.var(axis=0), noise, least)
+        return self._whitened(adjusted, variances(values), noise, least)
 
     def outside(self, values: Floats) -> Adjusted:
         """The same for columns that are no features, and may vary only between subjects."""
         floor = np.full(values.shape[1], _LEAST_MEASURED)
-        return self._whitened(residuals(values, self.span), values.var(axis=0), floor, floor)
+        return self._whitened(residuals(values, self.span), variances(values), floor, floor)
 
     @cached_property
     def partly_known(self) -> list[tuple[Ints, Bools]]:
@@ -224,7 +224,7 @@ class Adjustment:
             # What is left of a column that was taken out already is rounding error.
             return left * (left.std(axis=0) > 1e-6 * columns.std(axis=0))
 
-        growth = noise / (adjusted.var(axis=0) + 1e-12 * before)
+        growth = noise / (variances(adjusted) + 1e-12 * before)
         return Adjusted(adjusted, growth, rows - self.span.shape[1], alike)
 
     def clr(self, logs: Floats) -> Adjusted:

@@ -1,12 +1,12 @@
 """The arrays that an estimator sees."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from q2_micronet.arrays import Bools, Floats, Ints
+from q2_micronet.arrays import Bools, Floats, Ints, slices
 from q2_micronet.caching import cached_property
 from q2_micronet.prepare.variables import Variable, measured_scores
 from q2_micronet.settings.methods import Kind
@@ -34,6 +34,16 @@ class Block:
     def present(self) -> Bools:
         """A measurement is present where it is above its lowest value, which may be a limit."""
         return self.counts > (0 if self.kind.is_composition else np.fmin.reduce(self.counts))
+
+    def by_samples(self, function: Callable[["Block"], Floats]) -> list[Floats]:
+        """Of a few samples at a time."""
+        runs = slices(*self.counts.shape)
+        return [function(Block(self.kind, self.counts[own], self.depth[own])) for own in runs]
+
+    @cached_property
+    def baseline(self) -> Floats:
+        """Each sample's mean log count."""
+        return np.concatenate(self.by_samples(lambda own: np.log1p(own.counts).mean(axis=1)))
 
     def logs(self, pseudocount: float, zero_replacement: str = "pseudocount") -> Floats:
         """Logarithms of the counts, with their zeros replaced. Measurements get normal scores."""

@@ -29,11 +29,18 @@ def dominant_features(block: Block) -> Bools:
     """Features whose blooms visibly lower the counts of all the others."""
     if not block.kind.is_composition:
         return np.zeros(block.counts.shape[1], dtype=bool)
-    logs = np.log1p(block.counts)
-    log_depth = logs.mean(axis=1) / max(response_to_depth(block.counts).mean(), 1e-9)
-    shares = (block.counts / np.maximum(block.depth[:, None], 1)).mean(axis=0)
+    n = len(block.counts)
+
+    def sums(own: Block) -> Floats:
+        ratios = np.log1p(own.counts) - own.baseline[:, None]
+        slopes = response_to_depth(own.counts) * len(ratios)
+        return np.array([slopes, ratios.sum(axis=0), np.einsum("ij,ij->j", ratios, ratios)])
+
+    slopes, means, squares = sum(block.by_samples(sums), np.zeros((3, 1))) / n
+    log_depth = block.baseline / max(slopes.mean(), 1e-9)
+    shares = 1 / np.maximum(block.depth, 1) @ block.counts / n
     # By Stein's lemma, a feature moves the baseline by its mean share times its own change.
-    own = (logs - logs.mean(axis=1, keepdims=True)).var(axis=0)
+    own = squares - means**2
     return shares**2 * own > _DOMINANT_SHARE * log_depth.var()
 
 

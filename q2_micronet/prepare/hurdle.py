@@ -33,7 +33,7 @@ class HurdleDesign:
         self.added_variance = _READING_NOISE if reading_noise else 1e-6
         #: Features by samples, as is `values`.
         self.present = np.ascontiguousarray(((data.counts > 0) | data.measured).T)
-        self.values = np.zeros(self.present.shape)
+        self.values = np.zeros(self.present.shape, dtype=np.float32)
         self.n_present = self.present.sum(axis=1)
         self.baselines = [self._fill_values(block, own) for block, own in data.located()]
         self.richness = np.array([self.present[own].sum(axis=0) for own in data.domains()])
@@ -48,42 +48,47 @@ class HurdleDesign:
 
     def _fill_values(self, block: Block, columns: slice) -> Floats:
         """Store one table's centred log-ratios; gives each sample's baseline."""
-        counts, present = block.counts, self.present[columns]
         if not block.kind.is_composition:  # Measurements are present throughout.
             self.values[columns] = block.logs(0.0).T
-            return np.zeros(len(counts))
-        values = zero_preserving_clr(sparse.csr_matrix(counts)).T.toarray()
-        baseline = np.log(np.maximum(counts, 1e-300)).max(axis=1) * present.any(axis=0)
-        baseline -= np.where(present, values, -np.inf).max(axis=0, initial=0.0)
-        values -= present * _mean_where(values, present, 1)
+            return np.zeros(len(block.counts))
+        counts = sparse.csr_matrix(block.counts)
+        n, p = counts.shape
+        samples, features = np.repeat(np.arange(n), np.diff(counts.indptr)), counts.indices
+        values = zero_preserving_clr(counts).data
+        baseline = _means(np.log(counts.data) - values, samples, n)
+        values -= _means(values, features, p)[features]
         # The plain clr also shifts with which features happen to be present. Alternating the
         # two centrings measures each sample against what is usual for those features.
         for _ in range(3 if self.adjust_depth else 0):
-            shift = _mean_where(values, present, 0)
-            values -= present * shift
-            values -= present * _mean_where(values, present, 1)
-            baseline += shift[0]
-        self.values[columns] = values
+            shift = _means(values, samples, n)
+            values -= shift[samples]
+            values -= _means(values, features, p)[features]
+            baseline += shift
+        self.values[columns][features, samples] = values
         return baseline
 
     def _predictors(self) -> tuple[Predictors, Floats]:
         """In sparse form; and dense, as values and centred presences by features by samples."""
-        prevalence, stored = self.n_present / self.present.shape[1], self.present
-        dense = np.stack([self.values * (not self.presence_only), stored - prevalence[:, None]])
+        (p, n), stored = self.present.shape, self.present
+        prevalence, dense = self.n_present / n, np.zeros((2, p, n), dtype=np.float32)
+        np.subtract(stored, prevalence[:, None], out=dense[1])
+        if not self.presence_only:
+            dense[0] = self.values
+
+        def adjust(part: Floats) -> None:
+            part[:] = self.adjustment(part.T.astype(float), log_ratios=False).values.T
+
         if self.expected:
-            parts = dense[int(self.presence_only) :]
-            parts[:] = self.adjustment.workers.map(
-                lambda part: self.adjustment(part.T, log_ratios=False).values.T, list(parts)
-            )
+            self.adjustment.workers.map(adjust, list(dense[int(self.presence_only) :]))
             stored = np.ones_like(stored)
-        spread, dense = (dense**2).mean(axis=2).T.copy(), dense.astype(np.float32)
+        spread, sizes = np.einsum("kjs,kjs->jk", dense, dense, dtype=float) / n, stored.sum(axis=1)
         sparse_form = Predictors(
-            start=np.concatenate([[0], np.cumsum(stored.sum(axis=1))]),
-            row=np.nonzero(stored)[1].astype(np.uint32),
+            start=np.concatenate([[0], np.cumsum(sizes)]),
+            row=np.broadcast_to(np.arange(n, dtype=np.uint32), (p, n))[stored],
             value=dense[0][stored],
-            presence=(dense[1] + prevalence[:, None])[stored].astype(np.float32),
+            presence=dense[1][stored] + np.repeat(prevalence.astype(np.float32), sizes),
             prevalence=prevalence,
-            spread=spread,
+            spread=np.ascontiguousarray(spread),
             group=self.domain,
             exempt=self.adjustment.dominant,
             fisher_share=0.0 if self.presence_only else 1.0,
@@ -104,7 +109,7 @@ class HurdleDesign:
     def nodes(self, features: Ints) -> list[Node]:
         n = self.present.shape[1]
         v = self.present[features].astype(float)
-        y, shift = self.values[features], np.zeros(v.shape)
+        y, shift = self.values[features].astype(float), np.zeros(v.shape)
         if self.adjust_depth:
             others = self.richness[self.domain[features]] - v
             shift = y / np.maximum(others, 1)  # how far each response moved its samples' baseline
@@ -145,6 +150,5 @@ class HurdleDesign:
         ]
 
 
-def _mean_where(values: Floats, present: np.ndarray, axis: int) -> Floats:
-    totals = values.sum(axis=axis, keepdims=True)
-    return totals / np.maximum(present.sum(axis=axis, keepdims=True), 1)
+def _means(values: Floats, places: Ints, count: int) -> Floats:
+    return np.bincount(places, values, count) / np.maximum(np.bincount(places, minlength=count), 1)

@@ -10,6 +10,10 @@ _BYTES_PER_CELL = 80
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
+def bytes_needed(n_samples: int, n_features: int, method: Method, threads: int) -> int:
+    return n_features * (method.bytes_per_pair * n_features + _BYTES_PER_CELL * n_samples)
+
+
 def check_size(n_samples: int, n_features: int, method: Method) -> None:
     remedy = "Raise min_prevalence, or set level to sum features by taxonomy."
     if n_features > method.max_features:

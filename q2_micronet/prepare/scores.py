@@ -1,14 +1,13 @@
 """Zero-aware normal scores, and how much of each is only the noise of reading."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from q2_micronet.arrays import Bools, Floats, Ints
-from q2_micronet.prepare.data import Block, Data, side_by_side
-from q2_micronet.workers import Workers, chunks
+from q2_micronet.arrays import Bools, Floats, Ints, slices
+from q2_micronet.prepare.data import Block, Data
+from q2_micronet.workers import Workers
 
 #: The expected number of reads at which a zero has even odds.
 _DETECTION_LIMIT = np.log(2)
@@ -29,22 +28,41 @@ def normal_scores(data: Data, workers: Workers) -> Scores:
     The distribution comes from Kaplan and Meier's estimator for left-censored values. A zero
     gets the mean score below its limit, so it says more in a deep sample than in a shallow one.
     """
-    parts = []
-    for block in data.blocks:
-        if not block.kind.is_composition:
-            ones = np.ones(block.counts.shape[1])
-            parts.append(Scores(block.logs(0.0), 0 * ones, ones))
-            continue
-        baseline = block.logs(pseudocount=1.0).mean(axis=1)
-        parts += workers.map(partial(_scores, block, baseline), chunks(block.counts.shape[1], 128))
-    values, noise, slopes = zip(*parts)
-    return Scores(side_by_side(list(values)), np.concatenate(noise), np.concatenate(slopes))
+    values, noise, slopes = np.empty(data.counts.shape[::-1]), *np.zeros((2, data.n_features))
+    for block, own in data.located():
+        if block.kind.is_composition:
+            _fill(Scores(values[own].T, noise[own], slopes[own]), block, workers)
+        else:
+            values[own], slopes[own] = block.logs(0.0).T, 1.0
+    return Scores(values.T, noise, slopes)
 
 
-def _scores(block: Block, baseline: Floats, features: Ints) -> Scores:
-    counts = np.ascontiguousarray(block.counts[:, features[0] : features[-1] + 1].T)
+def _fill(scores: Scores, block: Block, workers: Workers) -> None:
+    baseline = np.concatenate(block.by_samples(lambda own: own.logs(pseudocount=1.0).mean(axis=1)))
+    reveals_depth = block.reveals_depth
+
+    def fill(features: slice) -> None:
+        counts = np.ascontiguousarray(block.counts[:, features].T)
+        for whole, part in zip(scores, _scores(counts, baseline, reveals_depth)):
+            whole[..., features] = part
+
+    workers.map(fill, slices(*block.counts.shape[::-1]))
+
+
+def _falling_order(values: Floats) -> Ints:
+    """Along rows. Each position is put in its value's last bits, which settles ties, and sorting
+    those is several times faster than a stable sort."""
+    positions = 2 ** values.shape[1].bit_length() - 1
+    keys = (1 + values.max(axis=1, keepdims=True) - values).view(np.int64) & ~positions | np.arange(
+        values.shape[1]
+    )
+    return np.sort(keys, axis=1) & positions
+
+
+def _scores(counts: Floats, baseline: Floats, reveals_depth: bool) -> Scores:
+    """From features by samples."""
     ratios = np.log(np.where(counts > 0, counts, _DETECTION_LIMIT)) - baseline
-    order = np.argsort(-ratios, axis=1, kind="stable")
+    order = _falling_order(ratios)
     counts, ratios = (np.take_along_axis(own, order, axis=1) for own in (counts, ratios))
     present = counts > 0
     at_risk = np.arange(len(baseline), 0, -1) + 0.5
@@ -57,7 +75,7 @@ def _scores(block: Block, baseline: Floats, features: Ints) -> Scores:
     # a mean over the values that it might have had, which hides their variance.
     slopes = _slopes(ratios, ordered, present)
     reading = np.divide(1, counts + 0.5, out=np.zeros(counts.shape), where=present).mean(axis=1)
-    blurred = slopes**2 * reading * block.reveals_depth
+    blurred = slopes**2 * reading * reveals_depth
     variance = ordered.var(axis=1)
     hidden = np.where(present, 0, 1 + quantile * tail_mean - tail_mean**2).mean(axis=1)
     reliability = variance / (variance + hidden + 1e-12) / (1 + blurred)

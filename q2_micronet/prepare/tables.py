@@ -27,10 +27,10 @@ class Table:
     @classmethod
     def read(cls, table: AnyTable) -> "Table":
         if isinstance(table, pd.DataFrame):
-            values = sparse.csr_matrix(table.to_numpy(dtype=float))
+            values = sparse.csr_matrix(table.to_numpy(dtype=float).T)
             samples, features = table.index.astype(str), table.columns.astype(str)
         else:
-            values = sparse.csr_matrix(table.matrix_data.T, dtype=float)
+            values = sparse.csr_matrix(table.matrix_data, dtype=float)
             samples, features = (
                 pd.Index(table.ids(axis), dtype=object) for axis in ("sample", "observation")
             )
@@ -47,11 +47,11 @@ class Table:
         if invalid.any():
             raise ValueError(
                 "The table has negative, missing or infinite values, in features "
-                f"{listed(features[np.unique(values.indices[invalid])])}. Give raw counts or "
+                f"{listed(features[np.unique(values.tocoo().row[invalid])])}. Give raw counts or "
                 "proportions, not log-ratios."
             )
         rows, columns = samples.argsort(), features.argsort()
-        values = values[rows][:, columns]
+        values = values[columns].T.tocsr()[rows]
         values.eliminate_zeros()
         values.sort_indices()
         return cls(values, samples[rows], features[columns])

@@ -159,7 +159,7 @@ class Gcoda(Gaussian):
 
 @dataclass(frozen=True)
 class PartialCorrelation(Tested):
-    name, max_features, bytes_per_pair = "partial_correlation", 8_000, 110
+    name, max_features, bytes_per_pair = "partial_correlation", 25_000, 10
     title = "partial correlation of zero-aware normal scores"
     takes = frozenset(Kind)
 

@@ -211,10 +211,10 @@ def stepwise(own: Correlations, node: int) -> tuple[Ints, Floats]:
 
 
 @kernel
-def score_node(own: Correlations, node: int, scores: Floats) -> Ints:
-    """Fill in the node's z score with every other, given its neighbours; and give those."""
+def score_node(own: Correlations, node: int, scores: Floats, least: float) -> Ints:
+    """Fill in the node's z scores as `test_others` does, given its neighbours; and give those."""
     chosen, factor = stepwise(own, node)
-    row = test_others(own, node, chosen, factor, 0.0)
+    row = test_others(own, node, chosen, factor, least)
     for other in chosen:
         row[other] = test_pair(own, node, other, chosen)[1]
     for k in range(len(row)):

@@ -101,6 +101,6 @@ def regress_nodes(
 ) -> bool:
     """Meinshausen and Buhlmann's lasso of each node on the others, into its row of `betas`."""
     converged = True
-    for node in nodes:
-        converged &= lasso(gram, gram[node], node, betas[node], penalty, tolerance)[1]
+    for row, node in enumerate(nodes):
+        converged &= lasso(gram, gram[node], node, betas[row], penalty, tolerance)[1]
     return converged

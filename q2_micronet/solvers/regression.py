@@ -18,7 +18,8 @@ def basis(columns: Floats) -> Floats:
 
 def residuals(values: Floats, span: Floats) -> Floats:
     """What an orthonormal `span` leaves unexplained in each column of `values`."""
-    return values - span @ (span.T @ values)
+    fitted = span @ (span.T @ values)
+    return np.subtract(values, fitted, out=fitted)
 
 
 def added_directions(span: Floats, columns: Iterable[Floats]) -> list[Floats]:
