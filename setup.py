@@ -19,6 +19,7 @@ setup(
         "numpy>=1.26",
         "pandas>=2",
         "plotly>=5.18",
+        "psutil>=5",
         "scipy>=1.11",
         "threadpoolctl>=3.1",
         "tqdm>=4.60",

@@ -1,8 +1,9 @@
 """Each estimator's peak memory, beside the estimate by which a table is refused.
 
-python benchmarks/memory.py
+python benchmarks/memory.py [ESTIMATOR ...]
 """
 
+import argparse
 import tracemalloc
 
 import numpy as np
@@ -13,31 +14,35 @@ from large import blocks
 from q2_micronet.prepare.limits import bytes_needed
 from q2_micronet.settings.recipe import Recipe
 
+#: Samples, features, threads, and whether subjects repeat.
+CASES = [(200, 1200, 1, False), (200, 1200, 2, False), (8000, 500, 2, False), (8000, 500, 2, True)]
 
-def peak(estimator, variant, table, threads):
-    """Tall tables have repeated subjects, whose adjustment takes the most memory."""
-    p, n = table.shape
-    metadata = pd.DataFrame({"group": np.arange(n) % 2, "subject": np.arange(n) // 4}, table.ids())
-    own = {"variant": variant, "min_prevalence": 0, "n_threads": threads}
-    own |= {"subject_column": "subject"} if n > p else {}
-    own |= {"permutations": 20} if "permutations" in studies.grouping(estimator) else {}
+
+def measured(estimator, variant, n, p, threads, repeated):
+    table, own = blocks(n, p), {"variant": variant} | studies.grouping(estimator)
+    metadata = pd.DataFrame(
+        {"group": np.arange(n) // 4 % 2, "subject": np.arange(n) // 4}, table.ids()
+    )
+    estimate = bytes_needed((n, p), Recipe.of(estimator, **own).method, threads, repeated)
+    own |= {"subject_column": "subject"} if repeated else {}
     tracemalloc.start()
-    studies.run(estimator, table, metadata, **own)
+    studies.run(estimator, table, metadata, min_prevalence=0, n_threads=threads, **own)
     most = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return most
+    return f"{most / 1e6:.0f} of {estimate / 1e6:.0f}"
 
 
 def main():
-    rows, tables = [], [(blocks(100, 100), 1), (wide := blocks(200, 1200), 1), (wide, 2), (blocks(12_000, 100), 2)]
-    for estimator, variant in studies.variants_of(studies.METHODS):
-        method, row = Recipe.of(estimator, variant=variant, **studies.grouping(estimator)).method, []
-        for table, threads in tables:
-            estimate = bytes_needed(*table.shape[::-1], method, threads)
-            row.append(f"{peak(estimator, variant, table, threads) / 1e6:.0f} of {estimate / 1e6:.0f}")
-        rows.append([f"{estimator} {variant or ''}".strip(), *row[1:]])  # The first only compiles.
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("estimators", nargs="*", default=list(studies.METHODS))
+    rows = []
+    for estimator, variant in studies.variants_of(parser.parse_args().estimators):
+        measured(estimator, variant, 100, 100, 1, False)  # to compile
+        rows.append(
+            [estimator, variant or "", *(measured(estimator, variant, *own) for own in CASES)]
+        )
         print(*rows[-1], sep="\t", flush=True)
-    columns = ["Estimator", "200 x 1,200", "The same on two threads", "12,000 x 100, two threads"]
+    columns = ["Estimator", "Variant", *map(str, CASES)]
     report("Peak MB, of the estimate", pd.DataFrame(rows, columns=columns), "memory")
 
 

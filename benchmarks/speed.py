@@ -53,7 +53,7 @@ def action(name, data, then=None, **parameters):
     from qiime2.plugins.micronet import actions
 
     artifact = qiime2.Artifact.import_data("FeatureTable[Frequency]", table(data))
-    if "group_column" in parameters:
+    if parameters.keys() & {"group_column", "study_column"}:
         parameters["metadata"] = qiime2.Metadata(shared_data.metadata("crc"))
     if "time_column" in parameters:
         parameters["metadata"] = qiime2.Metadata(shared_data.metadata(data))
@@ -161,8 +161,10 @@ def jobs():
         gglasso_path,
     )
     groups = {"group_column": "dx", "reference": "normal", "comparison": "cancer"}
-    for name in ("dcdtr", "joint_glasso", "differential_test"):
+    for name in ("differential_edges", "dcdtr", "joint_glasso", "differential_test"):
         yield f"{name}, crc", partial(action, name, "crc-100", **groups), None
+    yield "meta_analysis, crc", partial(action, "meta_analysis", "crc", study_column="dx"), None
+    yield "power, crc", partial(action, "power", "crc", min_prevalence=0.2), None
     yield "core_analysis, oral", partial(action, "core_analysis", "oral"), None
     others = ("cdtr", "partial_correlation", "spiec_easi", "gcoda", "ising", "sparcc", "cclasso")
     for name in others:

@@ -28,6 +28,7 @@ requirements:
     - numpy >=1.26
     - pandas >=2
     - plotly >=5.18
+    - psutil >=5
     - python-igraph >=0.11
     - scipy >=1.11
     - threadpoolctl >=3.1

@@ -1,5 +1,6 @@
 """Real tables, provenance, Parsl and interruptions, through the `qiime` command."""
 
+import re
 import resource
 import shutil
 import signal
@@ -124,16 +125,16 @@ def test_cases_against_controls(name, options, tmp_path):
 
 
 def test_a_table_beyond_the_memory_cap_is_refused(tmp_path):
-    table_artifact(pd.DataFrame(2.0, range(20), range(7900)).rename(index=str, columns=str)).save(
+    table_artifact(pd.DataFrame(2.0, range(20), range(6000)).rename(index=str, columns=str)).save(
         tmp_path / "t.qza"
     )
     printed = qiime(
         "micronet cdtr --i-table t.qza --o-network n.qza",
         tmp_path,
         succeeds=False,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9,) * 2),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (5 * 10**9,) * 2),
     )
-    assert "may use 4.0 GB. Raise min_prevalence, or set level" in printed
+    assert re.search(r"need about 5.7 GB .* may use [34]\.\d GB. Raise min_prevalence", printed)
 
 
 @pytest.fixture
@@ -160,20 +161,21 @@ def start(command, folder):
 BOOTSTRAP = "micronet bootstrap --i-table table.qza --i-network network.qza"
 
 
+@pytest.mark.timeout(120)
 def test_ctrl_c_stops_long_work(fitted):
     command = (
         f"{BOOTSTRAP} --p-n-replicates 99999 --p-batch-size 99999 --p-n-threads 2 --output-dir o"
     )
     with start(command, fitted) as process:
-        printed = b""
-        while b"/99999" not in printed:
-            printed += process.stderr.read1()
-            assert process.poll() is None, printed
-        process.send_signal(signal.SIGINT)
         try:
+            printed = b""
+            while b"/99999" not in printed:
+                printed += process.stderr.read1()
+                assert process.poll() is None, printed
+            process.send_signal(signal.SIGINT)
             process.communicate(timeout=30)
         finally:
-            process.kill()
+            process.kill()  # Leaving the block would wait for it.
         assert process.returncode > 0
 
 

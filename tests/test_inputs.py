@@ -110,7 +110,7 @@ def test_refusals_name_the_cause(estimator, change, options, message):
 
 @every_estimator
 def test_too_many_features_are_refused(estimator):
-    limit = METHODS[estimator].max_features
+    limit = METHODS[estimator].size.max_features
     table = pd.DataFrame(np.ones((20, limit + 1)) * 2, study()[0].index[70:90])
     with pytest.raises(ValueError, match=f"at most {limit:,}.*min_prevalence.*level"):
         run(estimator, table)

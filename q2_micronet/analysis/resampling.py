@@ -16,6 +16,7 @@ from q2_micronet.network import SAMPLE_ID, Network
 from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.design import with_found_subjects
 from q2_micronet.prepare.levelling import levelled
+from q2_micronet.prepare.limits import bytes_needed, memory_allowed
 from q2_micronet.prepare.metadata import column
 from q2_micronet.prepare.sampler import Sampler
 from q2_micronet.prepare.study import restore
@@ -84,6 +85,11 @@ class Refitter:
             unused = np.flatnonzero(~np.all([fitted.redundancy.used for fitted in fits], axis=0))
             return Replicate(number, [self._edges(f.estimate) for f in fits], unused.tolist(), None)
 
+        # Each thread holds a whole fit, and any replicate may find related samples.
+        room = memory_allowed() // bytes_needed(
+            data.counts.shape, self.recipe.method, whitened=True
+        )
+        workers = replace(workers, threads=max(min(workers.threads, room), 1))
         with single_threaded_blas():
             return workers.map(one, numbers, "Replicates")
 

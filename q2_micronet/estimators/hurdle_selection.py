@@ -105,7 +105,7 @@ def _regress(problem: HurdleProblem, sure: list[Ints]) -> tuple[Blocks, list[flo
         known = sure[node.position]
         known = known[np.isfinite(prices[known])][:most]
         if len(known):
-            members = np.r_[known, np.setdiff1d(model.members, known, assume_unique=True)]
+            members = np.array(list(dict.fromkeys(known.tolist() + model.members.tolist())))
             model = neighbour_choice.refit(problem.predictors, node, members, model, start.weights)
             prices[known] = 0.0
         return problem.blocks(start, model, prices), penalty

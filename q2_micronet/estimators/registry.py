@@ -17,7 +17,9 @@ from q2_micronet.messages import Note, note
 from q2_micronet.prepare.adjustment import Adjustment
 from q2_micronet.prepare.data import MIN_FEATURES, Data
 from q2_micronet.prepare.levelling import can_be_tested, levelled
+from q2_micronet.prepare.limits import check_size
 from q2_micronet.prepare.redundant import Redundancy
+from q2_micronet.settings.methods import MetaAnalysis
 from q2_micronet.settings.recipe import Recipe
 from q2_micronet.workers import Workers, single_threaded_blas
 
@@ -39,6 +41,8 @@ def fit(data: Data, recipe: Recipe, workers: Workers) -> Fitted:
     """Fit the recipe's estimator."""
     with single_threaded_blas():
         adjustment, redundancy = adjusted_for(data, recipe, workers)
+        whitened = not isinstance(recipe.method, MetaAnalysis) and bool(adjustment.structure.stages)
+        check_size(data.counts.shape, recipe.method, workers.threads, whitened)
         groups, least = (
             recipe.contrast.labels if recipe.contrast else (),
             recipe.preparation.min_prevalence,

@@ -28,7 +28,7 @@ WEIGHT = gaussian.WEIGHT + " For mb, the mean of the pair's two standardised coe
 
 
 #: Up to this many features, `mb` holds all of their correlations.
-_MOST_HELD = 4000
+_MOST_HELD = 2000
 
 
 class _Batch(NamedTuple):

@@ -39,7 +39,7 @@ def declare(
     elif method.grouped:
         example |= {"metadata": Sample.METADATA, "study_column": "group"}
     outputs = outputs or (CHANGES if method.compares else _NETWORK)
-    limit = f"Takes up to {method.max_features:,} features after filtering."
+    limit = f"Takes up to {method.size.max_features:,} features after filtering."
     rule = method.rule("selection") if "selection" in method.names() else None
     citations = [*method.citations, "benjamini1995fdr"]
     if isinstance(rule, Choice) and "stars" in rule.options:

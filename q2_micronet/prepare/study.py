@@ -138,7 +138,7 @@ def prepare(
     samples.check_enough()
     measured = list(measured_nodes(measurements, metadata, samples.kept, recipe))
     choices += [own.choice() for own in measured]
-    check_size(len(samples.kept), sum(len(choice.ids) for choice in choices), recipe.method)
+    check_size((len(samples.kept), sum(len(choice.ids) for choice in choices)), recipe.method)
     nodes = join_nodes(choices)
 
     sources = {Source(o.name, o.digest, o.level, o.scale.kind.value): o.table for o in inputs}

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from q2_micronet.settings.rules import (
     COUNT,
@@ -41,6 +41,16 @@ class Kind(Enum):
         return self in (Kind.RECOVERED_COUNTS, Kind.PROPORTIONS)
 
 
+class Size(NamedTuple):
+    """The largest table that a method takes. benchmarks/memory.py checks the bytes."""
+
+    max_features: int
+    #: Peak bytes: per squared feature, the same for each thread, and per cell of the table.
+    per_pair: int
+    per_thread: int = 0
+    per_cell: int = 80
+
+
 @dataclass(frozen=True)
 class Method(Settings):
     """`variant`, where there is one, is the action's `loss` or `method`."""
@@ -50,9 +60,7 @@ class Method(Settings):
     #: What a paper calls it, and the keys of its sources in citations.bib.
     title: ClassVar[str]
     citations: ClassVar[tuple[str, ...]] = ()
-    max_features: ClassVar[int]
-    #: Peak memory per squared feature, to refuse a table before it exhausts the machine.
-    bytes_per_pair: ClassVar[int]
+    size: ClassVar[Size]
     takes: ClassVar[frozenset[Kind]] = frozenset(Kind) - {Kind.MEASUREMENTS}
     #: Whether an edge holds with the other features fixed.
     direct: ClassVar[bool] = True
@@ -60,6 +68,11 @@ class Method(Settings):
     grouped: ClassVar[bool] = False
     compares: ClassVar[bool] = False
     many_groups: ClassVar[bool] = False
+
+    @property
+    def own_size(self) -> Size:
+        """That of its variant."""
+        return self.size
 
     @classmethod
     def variants(cls) -> tuple[str, ...]:
@@ -114,7 +127,7 @@ class Standardised(Method):
 
 @dataclass(frozen=True)
 class Hurdle(Penalised):
-    max_features, bytes_per_pair = 25_000, 10
+    size = Size(25_000, 6, per_cell=50)
     presence_only: ClassVar[bool] = False
 
 
@@ -135,7 +148,7 @@ class Ising(Hurdle):
 
 @dataclass(frozen=True)
 class Cdtr(Standardised, Gaussian):
-    name, max_features, bytes_per_pair = "cdtr", 8_000, 100
+    name, size = "cdtr", Size(8_000, 150)
     title = "the D-trace loss"
     citations = ("he2019dtrace", "yuan2019cdtrace")
     variant: str = one_of("cdtr", "acdtr", "cd-trace")
@@ -143,30 +156,34 @@ class Cdtr(Standardised, Gaussian):
 
 @dataclass(frozen=True)
 class SpiecEasi(Gaussian):
-    name, max_features, bytes_per_pair = "spiec_easi", 8_000, 100
+    name, size = "spiec_easi", Size(25_000, 6)
     title = "SPIEC-EASI"
     citations = ("kurtz2015spieceasi", "meinshausen2006lasso", "friedman2008glasso")
     takes = frozenset(Kind)
     variant: str = one_of("mb", "glasso")
 
+    @property
+    def own_size(self) -> Size:
+        return self.size if self.variant == "mb" else Size(8_000, 115)
+
 
 @dataclass(frozen=True)
 class Gcoda(Gaussian):
-    name, max_features, bytes_per_pair = "gcoda", 6_000, 140
+    name, size = "gcoda", Size(6_000, 150)
     title = "gCoda"
     citations = ("fang2017gcoda",)
 
 
 @dataclass(frozen=True)
 class PartialCorrelation(Tested):
-    name, max_features, bytes_per_pair = "partial_correlation", 25_000, 10
+    name, size = "partial_correlation", Size(25_000, 6, per_cell=45)
     title = "partial correlation of zero-aware normal scores"
     takes = frozenset(Kind)
 
 
 @dataclass(frozen=True)
 class Sparcc(Shuffled, Pseudocount):
-    name, max_features, bytes_per_pair = "sparcc", 6_000, 220
+    name, size = "sparcc", Size(6_000, 140, per_thread=15, per_cell=200)
     title = "SparCC"
     citations = ("friedman2012sparcc",)
     takes = frozenset({Kind.COUNTS, Kind.FRACTIONAL_COUNTS})
@@ -174,7 +191,7 @@ class Sparcc(Shuffled, Pseudocount):
 
 @dataclass(frozen=True)
 class Cclasso(Shuffled, Gaussian):
-    name, max_features, bytes_per_pair = "cclasso", 6_000, 160
+    name, size = "cclasso", Size(6_000, 180)
     title = "CCLasso"
     citations = ("fang2015cclasso",)
     selection: str = one_of("cross-validation")
@@ -182,7 +199,7 @@ class Cclasso(Shuffled, Gaussian):
 
 @dataclass(frozen=True)
 class Relabelled(Tested):
-    max_features, grouped, compares = 3_000, True, True
+    grouped, compares = True, True
     permutations: int = setting(199, COUNT)
 
     def __post_init__(self) -> None:
@@ -200,14 +217,14 @@ class Relabelled(Tested):
 
 @dataclass(frozen=True)
 class DifferentialEdges(Relabelled):
-    name, bytes_per_pair, many_groups = "differential_edges", 100, True
+    name, size, many_groups = "differential_edges", Size(3_000, 60, per_thread=10), True
     title = "a regression of each pair's residual products on the groups"
     citations = ("xia2015differential",)
 
 
 @dataclass(frozen=True)
 class MetaAnalysis(Tested):
-    name, max_features, bytes_per_pair = "meta_analysis", 8_000, 110
+    name, size = "meta_analysis", Size(8_000, 40)
     title = "random-effects pooling of each cohort's partial correlations"
     citations = ("dersimonian1986meta",)
     grouped, many_groups = True, True
@@ -227,7 +244,7 @@ class Differential(Relabelled, Gaussian):
 
 @dataclass(frozen=True)
 class Dcdtr(Standardised, Differential):
-    name, bytes_per_pair = "dcdtr", 300
+    name, size = "dcdtr", Size(3_000, 150, per_thread=150)
     title = "the differential D-trace loss"
     citations = ("he2019dtrace", "zhao2014differential")
     variant: str = one_of("dcdtr", "l1-min")
@@ -235,7 +252,7 @@ class Dcdtr(Standardised, Differential):
 
 @dataclass(frozen=True)
 class JointGlasso(Differential):
-    name, bytes_per_pair = "joint_glasso", 400
+    name, size = "joint_glasso", Size(3_000, 100, per_thread=190)
     title = "the joint graphical lasso"
     citations = ("danaher2014joint",)
     variant: str = one_of("fused", "group")

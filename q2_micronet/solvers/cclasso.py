@@ -34,7 +34,7 @@ class Loss(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """Means of C over each group: by row, with and without W, and those averaged again."""
+    """Groups by nodes: means of C over each group, with and without W; and those averaged again."""
 
     rows: Floats
     weighted_rows: Floats
@@ -43,41 +43,62 @@ class Sums(NamedTuple):
 
 
 @kernel
-def add_entry(sums: Sums, loss: Loss, i: int, j: int, change: float) -> None:
-    own, other = loss.group[i], loss.group[j]
-    share = change * loss.averaging[j, other]
-    sums.rows[i, other] += share
-    sums.weighted_rows[i, other] += share * loss.w[j]
-    sums.blocks[own, other] += share * loss.averaging[i, own]
-    sums.weighted_blocks[own, other] += share * loss.averaging[i, own] * loss.w[j]
+def update_run(
+    loss: Loss, sums: Sums, mean_w: Floats, c: Floats, penalty: float, i: int, first: int, end: int
+) -> float:
+    """Update row i from column `first` to `end`, which are in one group; gives the largest move.
+
+    The entries move at once, which lets the loop use vector instructions.
+    """
+    g, h, own_w, mirrored = loss.group[i], loss.group[first], loss.w[i], first != i
+    own_share, share, block = loss.averaging[i, g], loss.averaging[first, h], sums.blocks[g, h]
+    centre = block - sums.rows[h, i]
+    pull = sums.weighted_rows[h, i] - sums.weighted_blocks[g, h] - sums.weighted_blocks[h, g]
+    pull += mean_w[h] * centre + mean_w[g] * block
+    entries, s, w = c[i, first:end], loss.s[i, first:end], loss.w[first:end]
+    rows, weighted = sums.rows[g, first:end], sums.weighted_rows[g, first:end]
+    moves, moving = np.empty(len(entries)), 1
+    for j in range(len(entries)):
+        moving += entries[j] != 0
+    # With w[j], twice an entry's curvature. It grows with the entries that shift the row's mean.
+    curvature, own_mean = own_w + mean_w[g] * own_share + mean_w[h] * share * moving, mean_w[g]
+    for j in range(len(entries)):
+        error = entries[j] + centre - rows[j] - s[j]
+        slope = (own_w + w[j]) * error - pull - weighted[j] + own_mean * rows[j]
+        size = curvature + w[j]
+        moves[j] = (
+            soft_threshold(size * entries[j] - slope, 2 * penalty * mirrored) / size - entries[j]
+        )
+    total = weighted_total = 0.0
+    for j in range(len(entries)):
+        entries[j] += moves[j]
+        total += moves[j]
+        weighted_total += moves[j] * w[j]
+        rows[j] += moves[j] * own_share * mirrored
+        weighted[j] += moves[j] * own_share * own_w * mirrored
+    sums.rows[h, i] += total * share
+    sums.weighted_rows[h, i] += weighted_total * share
+    sums.blocks[g, h] += total * share * own_share
+    sums.blocks[h, g] += total * share * own_share * mirrored
+    sums.weighted_blocks[g, h] += weighted_total * share * own_share
+    sums.weighted_blocks[h, g] += total * share * own_share * own_w * mirrored
+    largest = 0.0
+    for j in range(len(entries)):
+        move = abs(moves[j]) * (curvature + w[j]) / 2
+        largest = move if move > largest else largest
+    return largest
 
 
 @kernel
-def sweep(loss: Loss, sums: Sums, mean_w: Floats, c: Floats, penalty: float) -> float:
-    """Update the upper triangle of C once; gives the largest move."""
-    w, rows, weighted, blocks = loss.w, sums.rows, sums.weighted_rows, sums.blocks
+def sweep(loss: Loss, sums: Sums, mean_w: Floats, c: Floats, penalty: float, ends: Ints) -> float:
+    """Update the upper triangle of C once; gives the largest move. Groups end at `ends`."""
     largest = 0.0
     for i in range(len(c)):
-        g = loss.group[i]
-        for j in range(i, len(c)):
-            h = loss.group[j]
-            error = c[i, j] - rows[i, h] - rows[j, g] + blocks[g, h] - loss.s[i, j]
-            by_row = weighted[i, h] - sums.weighted_blocks[g, h]
-            by_column = weighted[j, g] - sums.weighted_blocks[h, g]
-            by_row += mean_w[h] * (blocks[g, h] - rows[i, h])
-            by_column += mean_w[g] * (blocks[g, h] - rows[j, g])
-            slope = ((w[i] + w[j]) * error - by_row - by_column) / 2
-            if c[i, j] == 0 and i != j and abs(slope) <= penalty:
-                continue
-            # An upper bound on the entry's curvature, exact as groups grow.
-            size = (w[i] + w[j] + mean_w[g] * loss.averaging[i, g]) / 2
-            size += mean_w[h] * loss.averaging[j, h] / 2
-            updated = soft_threshold(size * c[i, j] - slope, penalty * (i != j)) / size
-            change, c[i, j] = updated - c[i, j], updated
-            largest = max(largest, abs(change) * size)
-            add_entry(sums, loss, i, j, change)
-            if i != j:
-                add_entry(sums, loss, j, i, change)
+        first = i
+        while first < len(c):
+            end = ends[loss.group[first]] if first > i else i + 1
+            largest = max(largest, update_run(loss, sums, mean_w, c, penalty, i, first, end))
+            first = end
     return largest
 
 
@@ -90,10 +111,13 @@ def minimise(
 ) -> tuple[Floats, bool]:
     weighting = loss.averaging * loss.w[:, None]
     rows, weighted = start @ loss.averaging, (start - loss.s) @ weighting
-    sums = Sums(rows, weighted, loss.averaging.T @ rows, loss.averaging.T @ weighted)
+    sums = Sums(
+        rows.T.copy(), weighted.T.copy(), loss.averaging.T @ rows, loss.averaging.T @ weighted
+    )
     c, mean_w = np.triu(start), weighting.sum(axis=0)
+    ends = np.cumsum(np.bincount(loss.group))
     for _ in range(_MAX_SWEEPS):
         check()
-        if converged := sweep(loss, sums, mean_w, c, penalty) <= tolerance:
+        if converged := sweep(loss, sums, mean_w, c, penalty, ends) <= tolerance:
             break
     return c + np.triu(c, 1).T, converged
