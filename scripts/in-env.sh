@@ -14,9 +14,11 @@ active_qiime() {
   local qiime
   qiime=$(command -v qiime) || return
   "$(dirname "$qiime")/python" - 2>/dev/null <<'PYTHON'
-import importlib.metadata, os, sys
+import os, sys
 
-release = tuple(map(int, importlib.metadata.version("q2cli").split(".")[:2]))
+import qiime2  # Its package's name, and the CLI's, differ between releases.
+
+release = tuple(map(int, qiime2.__version__.split(".")[:2]))
 assert release >= (2024, 5) and sys.version_info >= (3, 10)
 assert sys.prefix != sys.base_prefix or os.path.isdir(f"{sys.prefix}/conda-meta")
 print(sys.prefix)

@@ -61,7 +61,7 @@ def cozine(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Infer a network from presence and abundance (COZINE).
+    """Infer: from presence and abundance (COZINE).
 
     Links two features if the presence or abundance of one predicts that of the other, given all the
     rest. Zeros are kept as zeros, and each edge says whether it comes from presence or from
@@ -95,7 +95,7 @@ def partial_correlation(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Infer a network with a q-value for each edge.
+    """Infer: a network with a q-value for each edge.
 
     Tests each pair of features for a direct association, given their other neighbours. It works on
     ranks, and reads a zero as 'below this sample's detection limit'. This method is the plugin's
@@ -141,7 +141,7 @@ def cdtr(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Infer a network by the D-trace loss (CDTr).
+    """Infer: a network by the D-trace loss (CDTr).
 
     Estimates direct associations between log abundances, allowing for the compositional nature of
     the data.
@@ -185,7 +185,7 @@ def spiec_easi(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Infer a network by SPIEC-EASI.
+    """Infer: a network by SPIEC-EASI.
 
     Estimates direct associations between centred log-ratios.
     """
@@ -220,7 +220,7 @@ def gcoda(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Infer a network by gCoda.
+    """Infer: a network by gCoda.
 
     Estimates direct associations by the likelihood of logistic-normal proportions.
     """
@@ -253,7 +253,7 @@ def ising(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Infer a network from presence and absence alone.
+    """Infer: from presence and absence alone.
 
     Links two features if one's presence predicts the other's, given all the rest. A feature that is
     always present can have no edges.
@@ -288,7 +288,7 @@ def sparcc(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Find correlated features by SparCC.
+    """Infer: correlations, by SparCC.
 
     Estimates correlations between absolute abundances, and keeps those that a permutation test
     confirms. It also links features that only share a neighbour. It needs counts.
@@ -325,7 +325,7 @@ def cclasso(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Find correlated features by CCLasso.
+    """Infer: correlations, by CCLasso.
 
     Estimates sparse correlations between absolute abundances by cross-validation, and keeps those
     that a permutation test confirms. It also links features that only share a neighbour.
@@ -339,7 +339,7 @@ def cclasso(
     example={"table": Sample.TABLE},
 )
 def transform(table: biom.Table) -> biom.Table:
-    """Take centred log-ratios and keep the zeros.
+    """Convert: counts to log-ratios that keep zeros.
 
     Replaces each non-zero count by its logarithm, less the sample's mean logarithm over its present
     features. Zeros stay zero, and no pseudocount is needed. The estimators take the raw table, not

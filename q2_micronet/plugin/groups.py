@@ -75,7 +75,7 @@ def differential_edges(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Test each edge for a change across groups, or along a trend.
+    """Groups: which edges change (use this first).
 
     Gives each changed edge a p-value, a q-value and its association in every group. With more than
     two groups, it says which differ. A difference in abundance alone is not taken for a change.
@@ -109,7 +109,7 @@ def meta_analysis(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Pool several cohorts into one network.
+    """Groups: pool cohorts into one network.
 
     Takes one merged table. Gives each edge's pooled effect, q-value and heterogeneity, and its
     effect in every cohort. A cohort in which a feature is rare or missing is left out of that
@@ -163,7 +163,7 @@ def dcdtr(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> Network:
-    """Find the associations that differ between two groups (DCDTr).
+    """Groups: two networks' difference, by DCDTr.
 
     Estimates the difference between two groups' networks directly. Each edge shows the association
     in both groups, and whether it was gained, lost, reversed or changed in strength.
@@ -218,7 +218,7 @@ def joint_glasso(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> tuple[Network, Network, Network]:
-    """Infer two groups' networks together, and their difference.
+    """Groups: two networks, fitted together.
 
     Fits both groups at once, so that an edge which is clear in one is more easily found in the
     other. penalty sets how strongly the groups are tied together.

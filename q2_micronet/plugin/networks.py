@@ -57,7 +57,7 @@ def filter_edges(
     where: str = None,
     ends: str = EdgeFilter.ends,
 ) -> Network:
-    """Keep edges by stability, q-value, weight, sign or their nodes.
+    """Refine: keep the edges that meet conditions.
 
     Keeps the edges that meet every condition. All nodes stay.
     """
@@ -90,7 +90,7 @@ def explain_edges(
     columns: list = None,
     n_threads: int = 1,
 ) -> Network:
-    """Find the metadata column that accounts for each edge.
+    """Refine: find the column that explains each edge.
 
     Two features that both follow pH, or differ between batches, look linked. This names the column
     that both ends of an edge follow, if the edge is gone once that column is allowed for.
@@ -121,7 +121,7 @@ def topology(
     negative_edges: str = Roles.negative_edges,
     random_seed: int = Seeded.random_seed,
 ) -> Network:
-    """Find modules, hubs and centralities.
+    """Refine: find modules, hubs and centralities.
 
     Adds node columns for module, centralities, and the role of each feature within and between
     modules. The result can serve as feature metadata in other plugins.
@@ -140,7 +140,7 @@ def topology(
     example={"networks": Sample.NETWORKS},
 )
 def consensus(networks: Network, min_votes: int = None) -> Network:
-    """Keep the edges that several methods agree on.
+    """Refine: keep the edges that methods agree on.
 
     Keeps each pair that enough of the networks link with the same sign, and records every network's
     vote.
@@ -153,7 +153,7 @@ def consensus(networks: Network, min_votes: int = None) -> Network:
     example={"network": Sample.NETWORK},
 )
 def sample_metadata(network: Network) -> Metadata:
-    """Get a network's samples as metadata.
+    """Convert: a network's samples to metadata.
 
     For an estimated network: the design that was named, and the communities, gradient and sets
     of related samples that were found. For the true network of a simulation: its design.

@@ -54,7 +54,7 @@ def explore(
     labels: int | str = Figure.labels,
     width: float = Figure.width,
 ) -> None:
-    """Explore a network.
+    """View: explore a network, and make its figure.
 
     An interactive drawing to search, colour and filter, with downloads for Cytoscape, Gephi,
     spreadsheets and print. The page opens as the parameters say, and its PDF and SVG follow.
@@ -74,7 +74,7 @@ def stability(
     output_dir: str,
     network: Network,
 ) -> None:
-    """See which edges to trust.
+    """View: which edges to trust.
 
     Shows how often each edge was found again in resampled data, and which pairs the replicates
     chose that the network lacks.
@@ -93,7 +93,7 @@ def assortativity(
     permutations: int = Mixing.permutations,
     random_seed: int = Seeded.random_seed,
 ) -> None:
-    """Test whether related features go together.
+    """View: whether related features go together.
 
     At each taxonomic level, and for each column of feature metadata, measures how much edges stay
     within groups, and tests that against shuffled labels.
@@ -121,7 +121,7 @@ def robustness(
     n_nulls: int = Removal.n_nulls,
     random_seed: int = Seeded.random_seed,
 ) -> None:
-    """See how a network holds up as features are lost.
+    """View: how a network holds up as nodes are lost.
 
     Removes nodes at random and by importance, and compares the network's statistics with those of
     random graphs in which every node keeps its degree.
@@ -137,7 +137,7 @@ def compare(
     networks: Network,
     random_seed: int = Seeded.random_seed,
 ) -> None:
-    """See networks side by side.
+    """View: networks side by side.
 
     Draws networks from different groups or methods on one layout, with the edges that they share.
     To learn whether two groups differ by more than chance, use differential-edges.
@@ -156,7 +156,7 @@ def evaluate(
     networks: Network,
     true_network: Network,
 ) -> None:
-    """Score networks against a known truth.
+    """Plan: score networks against a known truth.
 
     Precision, recall, Matthews correlation and sign agreement of each network.
     """
@@ -198,7 +198,7 @@ def power(
     random_seed: int = Seeded.random_seed,
     n_threads: int = 1,
 ) -> None:
-    """See how many samples a network needs.
+    """Plan: how many samples a network needs.
 
     Simulates studies with this table's features, zeros and depths, and known edges. Gives the
     chance of finding an edge of each strength at each number of samples.

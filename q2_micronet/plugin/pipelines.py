@@ -70,7 +70,7 @@ def bootstrap(
     random_seed=Seeded.random_seed,
     n_threads=1,
 ):
-    """Measure how stable each edge is.
+    """Refine: measure how stable each edge is.
 
     Estimates the network again on resampled data, with the settings stored in it, and adds to each
     edge the share of replicates that found it. Runs on threads, or on Parsl with --parallel-config;
@@ -152,7 +152,7 @@ def differential_test(
     batch_size=Batches.batch_size,
     n_threads=1,
 ):
-    """Test whether groups' networks differ as wholes.
+    """Groups: whether whole networks differ.
 
     Estimates each group's network, then again after shuffling the groups, and tests the whole
     network, its summary statistics and each feature's links. The groups are brought to the same
@@ -227,7 +227,7 @@ def core_analysis(
     random_seed=Seeded.random_seed,
     n_threads=1,
 ):
-    """From a table to a network and its figures.
+    """Start here: from a table to a network and figures.
 
     Infers a network, measures each edge's stability, finds modules and hubs, and makes the
     explorer, stability and assortativity pages. With metadata, it also finds the column that

@@ -88,7 +88,7 @@ def simulate(
     habitat_shift: float = Simulation.habitat_shift,
     gradient: float = Simulation.gradient,
 ) -> tuple[pd.DataFrame, pd.Series, Network]:
-    """Simulate a table with a known network.
+    """Plan: simulate a table with a known network.
 
     Use it with evaluate to learn which method suits a design, and how many samples it needs.
     sample-metadata gives the subject, time, habitat and ph of the true network's samples.
@@ -141,7 +141,7 @@ def simulate_groups(
     habitat_shift: float = Simulation.habitat_shift,
     gradient: float = Simulation.gradient,
 ) -> tuple[pd.DataFrame, pd.Series, Network, Metadata]:
-    """Simulate two groups whose networks differ.
+    """Plan: simulate two groups whose networks differ.
 
     The treated group's network is the control's with some edges moved.
     """
