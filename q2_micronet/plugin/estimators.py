@@ -187,7 +187,7 @@ def spiec_easi(
 ) -> Network:
     """Infer: a network by SPIEC-EASI.
 
-    Estimates direct associations between centred log-ratios.
+    Estimates direct associations between centred log-ratios. glasso takes at most 8,000 features.
     """
     return estimate(SpiecEasi, **locals())[0]
 
