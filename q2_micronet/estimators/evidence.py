@@ -18,6 +18,7 @@ from q2_micronet.prepare.adjustment import Adjusted, Adjustment
 from q2_micronet.prepare.data import Data
 from q2_micronet.prepare.unevenness import unevenness
 from q2_micronet.solvers import conditional
+from q2_micronet.solvers.compiling import uninterrupted
 from q2_micronet.solvers.conditional import Correlations
 from q2_micronet.workers import Workers, chunks
 
@@ -106,7 +107,9 @@ def test_pairs(own: Correlations, data: Data, rate: float, workers: Workers) -> 
     p, most = data.n_features, _EDGES_PER_NODE * data.n_features
     while True:
         least_z = -ndtri(rate * min(most / math.comb(p, 2), 1) / 2)
-        batches = workers.map(partial(_strong_at_one_end, own, least_z), chunks(p, 64), "Features")
+        batches = workers.map(
+            partial(uninterrupted, _strong_at_one_end, own, least_z), chunks(p, 64), "Features"
+        )
         near = [one for batch, _ in batches for one in batch]
         pairs = np.column_stack(np.divmod(np.unique(np.concatenate([b[1] for b in batches])), p))
         z = test_given(own, pairs, near)[1]
@@ -133,7 +136,11 @@ def stepwise_neighbours(own: Correlations, workers: Workers) -> list[Ints]:
     def choose(nodes: Ints) -> list[Ints]:
         return [conditional.stepwise(own, node)[0] for node in nodes]
 
-    return [near for batch in workers.map(choose, chunks(len(own.matrix), 64)) for near in batch]
+    return [
+        near
+        for batch in workers.map(partial(uninterrupted, choose), chunks(len(own.matrix), 64))
+        for near in batch
+    ]
 
 
 def test_given(own: Correlations, pairs: Ints, neighbours: list[Ints]) -> tuple[Floats, Floats]:

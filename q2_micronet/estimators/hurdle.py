@@ -20,6 +20,7 @@ from q2_micronet.prepare.hurdle import HurdleDesign
 from q2_micronet.record import Selection
 from q2_micronet.settings import methods
 from q2_micronet.solvers import neighbour_choice, neighbourhood
+from q2_micronet.solvers.compiling import uninterrupted
 from q2_micronet.solvers.neighbourhood import Model, Node
 from q2_micronet.solvers.newton import BLOCK
 from q2_micronet.workers import chunks
@@ -36,7 +37,6 @@ class Start(NamedTuple):
     node: Node
     null: Model
     weights: Floats
-    scores: Floats
 
 
 class Blocks(NamedTuple):
@@ -79,8 +79,8 @@ class HurdleProblem(Problem[methods.Hurdle]):
         """With `screened`, only so many of each node's likeliest predictors may enter."""
 
         def run(features: Ints) -> list[Result]:
-            starts = self._starts(features, screened)
-            return [work(start) for start in self.workers.track(starts, None)]
+            starts = uninterrupted(self._starts, features, screened)
+            return [uninterrupted(work, start) for start in self.workers.track(starts, None)]
 
         batches = self.workers.map(run, chunks(self.data.n_features, 16), label)
         return [result for batch in batches for result in batch]
@@ -95,22 +95,18 @@ class HurdleProblem(Problem[methods.Hurdle]):
             slopes = np.array([own.fit.state.slopes[:2] for own in nulls])
             likeliest = self.design.likeliest(slopes, np.array(weights), screened)
             nodes = [node._replace(candidates=np.sort(own)) for node, own in zip(nodes, likeliest)]
-        starts = [
-            Start(
-                node,
-                null,
-                own,
-                neighbourhood.entry_scores(self.predictors, node, null.fit.state, own),
-            )
-            for node, null, own in zip(nodes, nulls, weights)
-        ]
+        starts = list(map(Start, nodes, nulls, weights))
         if screened is None and self.data.n_features * sum(self.data.counts.shape) < _CELLS_KEPT:
             self._kept[features[0]] = starts
         return starts
 
+    def _null_scores(self, start: Start) -> Floats:
+        state = start.null.fit.state
+        return neighbourhood.entry_scores(self.predictors, start.node, state, start.weights)
+
     @cached_property
     def top(self) -> float:
-        return max(1e-9, *self.each_node(lambda start: float(start.scores.max())))
+        return max(1e-9, *self.each_node(lambda start: float(self._null_scores(start).max())))
 
     def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:
         """A solution's state holds, per node, its penalised model and its refit's deviance."""
@@ -125,7 +121,7 @@ class HurdleProblem(Problem[methods.Hurdle]):
             yield Solution(penalty, pairs, np.ones(len(pairs)), converged, fits)
 
     def _node_path(self, start: Start, penalties: Sequence[float]) -> list["NodeFit"]:
-        model, refit, scores, fits = start.null, start.null, start.scores, []
+        model, refit, scores, fits = start.null, start.null, self._null_scores(start), []
         for penalty in penalties:
             arguments = self.predictors, start.node
             slack = 1e-4 if penalty == self.settings.penalty else 1e-2
@@ -154,7 +150,8 @@ class HurdleProblem(Problem[methods.Hurdle]):
         def weigh(start: Start) -> Blocks:
             fit = solution.state[start.node.position]
             model = Model(fit.members, start.null.fit._replace(theta=fit.theta))
-            return self.blocks(start, model, free)
+            arguments = self.predictors, start.node, model, fit.members, start.weights
+            return self.blocks(start.node, neighbour_choice.choose(*arguments, free, 0)[0])
 
         blocks = Blocks.joined(self.each_node(weigh))
         return self.edges(blocks, selection, solution.converged)
@@ -167,14 +164,8 @@ class HurdleProblem(Problem[methods.Hurdle]):
     def _varying(self) -> Ints:
         return (self.predictors.spread > 1e-12).sum(axis=1)
 
-    def blocks(self, start: Start, model: Model, prices: Floats) -> Blocks:
-        node = start.node
-        deviance: Floats = np.empty(0)
-        corrected = deviance
-        if len(model.members):
-            model, deviance, corrected = neighbour_choice.weigh_members(
-                self.predictors, node, model, start.weights, prices
-            )
+    def blocks(self, node: Node, evidence: neighbour_choice.Evidence) -> Blocks:
+        model, deviance, corrected = evidence
         members, theta = model.members, model.fit.theta
         coefficients = theta[len(theta) - BLOCK * len(members) :].reshape(-1, BLOCK)
         information = model.fit.state.curvatures[[0, 2]].sum(axis=1)

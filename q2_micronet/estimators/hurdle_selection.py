@@ -21,9 +21,9 @@ from q2_micronet.solvers.newton import BLOCK
 
 #: The share of the edges that may be due to chance, and how much of it the common direction gets.
 _FALSE_SHARE, _COMMON_SHARE = 0.055, 0.85
-#: A neighbour from the path must explain a deviance that chance exceeds this often per regression.
+#: Any other neighbour must explain a deviance that chance exceeds this often per regression.
 _CHANCE_NEIGHBOURS = 0.2
-#: How many predictors each node's path chooses among.
+#: How many predictors each node chooses among.
 _SCREENED = 40
 #: Shared neighbours are never held wholly fixed by their two columns. What they leave is up to
 #: this share of the correlation that they make.
@@ -87,8 +87,8 @@ def _looked_up(values: Floats, pairs: Ints, wanted: Ints, p: int, default: float
 
 
 def _regress(problem: HurdleProblem, sure: list[Ints]) -> tuple[Blocks, list[float]]:
-    """Each node walks its own path. Its refit holds what that found, if worth its price, and the
-    neighbours that are already sure."""
+    """Each node's refit holds the neighbours that are already sure, and any others that are worth
+    their price."""
     n, p = problem.data.counts.shape
     price_by_freedom = np.r_[np.inf, chdtri(np.arange(1, BLOCK + 1), _CHANCE_NEIGHBOURS / p)]
     price_by_freedom *= _widening(problem, 0.0)
@@ -99,16 +99,13 @@ def _regress(problem: HurdleProblem, sure: list[Ints]) -> tuple[Blocks, list[flo
         # In a composition, most features together stand in for the rest, so a neighbourhood
         # means something only while it is a minority.
         most = int(max(min(n / 6, usable / 3, p / 3 + 1, 100), 1))
-        model, penalty = neighbour_choice.walk_path(
-            problem.predictors, node, start.null, start.scores, start.weights, prices, most
-        )
         known = sure[node.position]
         known = known[np.isfinite(prices[known])][:most]
-        if len(known):
-            members = np.array(list(dict.fromkeys(known.tolist() + model.members.tolist())))
-            model = neighbour_choice.refit(problem.predictors, node, members, model, start.weights)
-            prices[known] = 0.0
-        return problem.blocks(start, model, prices), penalty
+        prices[known] = 0.0
+        evidence, penalty = neighbour_choice.choose(
+            problem.predictors, node, start.null, known, start.weights, prices, most
+        )
+        return problem.blocks(node, evidence), penalty
 
     blocks, penalties = zip(*problem.each_node(regress, "Features, in batches", _SCREENED))
     return Blocks.joined(blocks), list(penalties)

@@ -201,7 +201,7 @@ def _rule(record: Record, settings: Settings) -> str:
     rule = "fixed" if settings.get("penalty") else settings.get("selection")
     if rule == "ebic" and selection and selection.node_penalties is not None:
         return (
-            "Each feature's regression had its own penalty, and edges were kept by the plugin's "
+            "Each feature's predictors were chosen stepwise, and edges were kept by the plugin's "
             f"default test of each pair, with false discovery control {cite('benjamini1995fdr')}"
         )
     rules = {

@@ -16,6 +16,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -44,17 +45,27 @@ class _Kernel:
         self._numba_type_ = numba.typeof(self._compiled)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        """numba runs Python code to build a result, and crashes if Ctrl-C strikes there."""
-        if threading.current_thread() is not threading.main_thread():
-            return self._compiled(*arguments, **named)
-        heard: list[int] = []
-        usual = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
-        try:
-            return self._compiled(*arguments, **named)
-        finally:
-            signal.signal(signal.SIGINT, usual)
-            if heard:
-                signal.raise_signal(signal.SIGINT)
+        return uninterrupted(self._compiled, *arguments, **named)
+
+
+_holding = threading.Event()
+
+
+def uninterrupted(function: Callable[..., Result], *arguments: Any, **named: Any) -> Result:
+    """Hold Ctrl-C until it returns. numba runs Python code to build a kernel's result, and crashes
+    if Ctrl-C strikes there. Holding it once for many short kernels is faster than once for each."""
+    if _holding.is_set() or threading.current_thread() is not threading.main_thread():
+        return function(*arguments, **named)
+    heard: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+    _holding.set()
+    try:
+        return function(*arguments, **named)
+    finally:
+        _holding.clear()
+        signal.signal(signal.SIGINT, usual)
+        if heard:
+            signal.raise_signal(signal.SIGINT)
 
 
 class _Cache(FunctionCache):

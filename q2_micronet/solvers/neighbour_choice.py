@@ -6,27 +6,27 @@ import numpy as np
 
 from q2_micronet.arrays import Bools, Floats, Ints
 from q2_micronet.solvers.compiling import kernel
-from q2_micronet.solvers.hurdle import derivatives
+from q2_micronet.solvers.hurdle import Fit, derivatives
 from q2_micronet.solvers.neighbourhood import (
     Model,
     Node,
     Predictors,
+    entry_scores,
     fit_members,
     gather,
     n_free,
     ridge_of,
-    solve,
     with_best,
 )
-from q2_micronet.solvers.newton import block_losses
+from q2_micronet.solvers.newton import BLOCK, block_losses
 
 #: A refit stops when a step promises less deviance than this.
 _REFIT_TOLERANCE = 0.2
 #: A member's Wald statistic stands in for a refit without it beyond this many members, or if it
 #: is below this much per sample, where the loss is nearly quadratic.
 _MOST_REFITS, _QUADRATIC = 40, 0.05
-_PATH_SLACK = 0.03
-_PATIENCE = 2
+#: So many predictors are tried at a time, and added if they reach this share of their price.
+_TRIED, _PROMISING = 3, 0.85
 
 
 class Evidence(NamedTuple):
@@ -57,43 +57,37 @@ def refit(
 
 
 @kernel
-def walk_path(
+def choose(
     predictors: Predictors,
     node: Node,
-    null: Model,
-    scores: Floats,
+    model: Model,
+    members: Ints,
     weights: Floats,
     prices: Floats,
     most: int,
-) -> tuple[Model, float]:
-    """Lower the penalty until new members stop looking worth their price.
-
-    Each step is sized to admit a few members. Gives the last model to which a promising member
-    was added, and its penalty.
-    """
-    best = model = null
-    seen = np.zeros(len(scores), dtype=np.bool_)
-    penalty = chosen = scores.max()
-    idle = steps = 0
-    while idle < _PATIENCE and len(model.members) < most and steps < 50:
-        size = len(model.members)
-        ahead = with_best(model.members, scores, 1e-6, min(2 + size // 2, most - size))
-        if len(ahead) == size:
-            break
-        penalty = min(0.9 * penalty, max(0.95 * scores[ahead[-1]], 0.4 * penalty))
-        model, scores = solve(predictors, node, model, scores, weights, penalty, _PATH_SLACK)
-        steps += 1
-        statistics = wald_statistics(predictors, node, model)
-        grew = promising = False
-        for m, j in enumerate(model.members):
-            if not seen[j]:
-                seen[j] = grew = True
-                promising |= statistics[m] > 0.75 * prices[j]
-        if promising:
-            best, chosen, idle = model, penalty, 0
-        elif grew:
-            idle += 1
-    return best, chosen
+) -> tuple[Evidence, float]:
+    """Refit on these members, and add what the group lasso would admit next while that looks worth
+    its price. Also gives the penalty above which it would admit no other."""
+    while True:
+        size = len(members)
+        if size:
+            model = refit(predictors, node, members, model, weights)
+        scores = entry_scores(predictors, node, model.fit.state, weights)
+        tried = with_best(members, scores, 1e-6, max(min(_TRIED, most - size), 0))
+        penalty = scores[tried[size]] if len(tried) > size else 0.0
+        # At coefficients of zero these are score statistics, which need no fit.
+        theta = np.zeros(n_free(node) + BLOCK * len(tried))
+        for i in range(len(model.fit.theta)):
+            theta[i] = model.fit.theta[i]
+        padded = Model(tried, Fit(theta, model.fit.state, model.fit.converged))
+        statistics, count = wald_statistics(predictors, node, padded), size
+        for m in range(size, len(tried)):
+            if statistics[m] > _PROMISING * prices[tried[m]]:
+                tried[count] = tried[m]
+                count += 1
+        if count == size:
+            return weigh_members(predictors, node, model, weights, prices), penalty
+        members = tried[:count]
 
 
 @kernel
@@ -111,10 +105,9 @@ def explained(node: Node, full: Model, reduced: Model) -> tuple[float, float]:
 
 @kernel
 def weigh_members(
-    predictors: Predictors, node: Node, start: Model, weights: Floats, prices: Floats
+    predictors: Predictors, node: Node, model: Model, weights: Floats, prices: Floats
 ) -> Evidence:
-    """Refit, then drop members that explain less than their price, weakest first."""
-    model = refit(predictors, node, start.members, start, weights)
+    """Drop the members of a refit that explain less than their price, weakest first."""
     while True:
         deviance = wald_statistics(predictors, node, model)
         hopeful = with_hope(model.members, deviance, prices)
