@@ -23,7 +23,8 @@ import q2_micronet
 from qiime2.plugins import micronet
 
 table, taxonomy, _ = micronet.actions.simulate()
-network, *pages = micronet.actions.core_analysis(table=table, taxonomy=taxonomy, n_replicates=4)
+quickest = {"method": "partial_correlation", "n_replicates": 4}  # to compile
+network, *pages = micronet.actions.core_analysis(table=table, taxonomy=taxonomy, **quickest)
 folder = pathlib.Path(tempfile.mkdtemp())
 network.export_data(folder / "network")
 for number, page in enumerate(pages):
@@ -122,7 +123,7 @@ def test_a_read_only_install_runs_core_analysis_with_citations_and_pages(site):
     (result,) = analyse(site, 1)
     assert result["package"] == str(site / "q2_micronet")
     assert result["writable"] == [False, False]
-    assert any("method:cozine" in key for key in result["citations"])
+    assert any("method:partial_correlation" in key for key in result["citations"])
     assert len(Path(result["folder"], "network/edges.tsv").read_text().splitlines()) > 1
     pages = list(Path(result["folder"]).glob("page-*/index.html"))
     assert len(pages) == 3
