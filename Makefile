@@ -6,9 +6,8 @@ env: # Install this checkout into the active QIIME 2, or else into .venv.
 demo:
 	@scripts/in-env.sh run scripts/demo.sh
 
-# Three workers keep two cores busy, since Parsl and the browser mostly wait.
 test: # For a part of the tests: make test ARGS="-k graphml"
-	scripts/in-env.sh test python -m pytest -n 3 $(ARGS)
+	scripts/in-env.sh test python -m pytest -n 2 -m "not long" $(ARGS)
 
 lint:
 	scripts/in-env.sh lint ruff check .

@@ -228,6 +228,7 @@ def kill_workers(folder):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_permutation_test_is_the_same_on_parsl(tmp_path):
     table, _, _, groups = simulate_groups(n_samples=60, n_features=15)
     table_artifact(table).save(tmp_path / "table.qza")

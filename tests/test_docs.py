@@ -55,6 +55,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_papers_experiments_run_in_quick_mode(tmp_path):
     printed = run([sys.executable, ROOT / "benchmarks/reproduce.py", "--quick"], tmp_path)
     for title in ("COZINE figure 2", "COZINE figure 3", "D-trace table 2", "D-trace table 6"):

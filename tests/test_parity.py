@@ -42,11 +42,13 @@ def test_cozine_null_models():
     table = shared_data.table("oral")
     expected = shared_data.read("reference/cozine-oral-null.tsv").set_index("feature")
 
+    own = problem(HurdleProblem, table.to_numpy(), "cozine")
+
     def summary(start):
         state = start.null.fit.state
-        return start.scores.max(), -len(table) * (state.presence_loss + state.value_loss)
+        return own.null_scores(start).max(), -len(table) * (state.presence_loss + state.value_loss)
 
-    ours = problem(HurdleProblem, table.to_numpy(), "cozine").each_node(summary)
+    ours = own.each_node(summary)
     np.testing.assert_allclose(ours, expected.loc[table.columns], rtol=1e-3)
 
 

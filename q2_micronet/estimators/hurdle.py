@@ -100,13 +100,13 @@ class HurdleProblem(Problem[methods.Hurdle]):
             self._kept[features[0]] = starts
         return starts
 
-    def _null_scores(self, start: Start) -> Floats:
+    def null_scores(self, start: Start) -> Floats:
         state = start.null.fit.state
         return neighbourhood.entry_scores(self.predictors, start.node, state, start.weights)
 
     @cached_property
     def top(self) -> float:
-        return max(1e-9, *self.each_node(lambda start: float(self._null_scores(start).max())))
+        return max(1e-9, *self.each_node(lambda start: float(self.null_scores(start).max())))
 
     def path(self, penalties: Sequence[float], start: Solution | None = None) -> Iterator[Solution]:
         """A solution's state holds, per node, its penalised model and its refit's deviance."""
@@ -121,7 +121,7 @@ class HurdleProblem(Problem[methods.Hurdle]):
             yield Solution(penalty, pairs, np.ones(len(pairs)), converged, fits)
 
     def _node_path(self, start: Start, penalties: Sequence[float]) -> list["NodeFit"]:
-        model, refit, scores, fits = start.null, start.null, self._null_scores(start), []
+        model, refit, scores, fits = start.null, start.null, self.null_scores(start), []
         for penalty in penalties:
             arguments = self.predictors, start.node
             slack = 1e-4 if penalty == self.settings.penalty else 1e-2
